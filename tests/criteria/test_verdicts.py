@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 from charts import assessed
 
-LINES = Path(__file__).with_name("verdicts.txt").read_text(encoding="utf-8").splitlines()
+FILES = sorted(Path(__file__).parent.glob("verdicts*.txt"))
+LINES = [line for file in FILES for line in file.read_text(encoding="utf-8").splitlines()]
 
 
 @pytest.mark.parametrize("line", [line for line in LINES if line and not line.startswith("#")])
