@@ -8,8 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from trialmatch.criteria.atoms import Bound, Has, Limit, Sex
-from trialmatch.criteria.limit_wording import describe_limit
-from trialmatch.criteria.limits import read_limits
+from trialmatch.criteria.limits.reading import read_limits
+from trialmatch.criteria.limits.wording import describe_limit
 from trialmatch.criteria.tree import AllOf, AnyOf, Defined, Hedged, IfThen, Not
 from trialmatch.text.spans import Span, Tagged
 from trialmatch.text.tagger import tag

@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from trialmatch.criteria.atoms import Window
-from trialmatch.criteria.limits import read_limits
+from trialmatch.criteria.limits.reading import read_limits
 from trialmatch.matching import readings
 from trialmatch.matching.charting import chart_of
 from trialmatch.matching.measurements import judge_limit

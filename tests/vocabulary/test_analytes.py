@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from trialmatch.criteria.limit_words import limit_rules
+from trialmatch.criteria.limits.words import limit_rules
 from trialmatch.vocabulary.analyte_names import analytes_named
 from trialmatch.vocabulary.analyte_table import analytes
 from trialmatch.vocabulary.analytes import link_test, understands_unit

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from trialmatch.criteria.alternatives import with_alternatives_merged
 from trialmatch.criteria.brackets import nested
 from trialmatch.criteria.context import settle_in_context
-from trialmatch.criteria.limits import read_limits
+from trialmatch.criteria.limits.reading import read_limits
 from trialmatch.criteria.markers import read_markers
 from trialmatch.criteria.pieces import Piece, piece_of
 from trialmatch.criteria.stages import read_stages

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from trialmatch.criteria.atoms import Always, Atom, Has, Limit, Manual, Marker, Sex, Stage, Unread, Window
-from trialmatch.criteria.limit_wording import describe_limit
+from trialmatch.criteria.limits.wording import describe_limit
 from trialmatch.criteria.markers import describe_marker
 from trialmatch.criteria.stages import describe_stage
 from trialmatch.criteria.tree import AllOf, AnyOf, AtLeast, Defined, Hedged, IfThen, Node, Not

@@ -8,7 +8,7 @@ from itertools import product
 
 from msgspec.structs import replace
 
-from trialmatch.criteria.limit_wording import worded_amount
+from trialmatch.criteria.limits.wording import worded_amount
 from trialmatch.matching.ages import age_span
 from trialmatch.matching.chart import Chart
 from trialmatch.matching.readings import Reading, recorded_reading, usual_ends

@@ -4,7 +4,7 @@ import math
 from functools import partial
 
 from trialmatch.criteria.atoms import Bound, Limit
-from trialmatch.criteria.limit_wording import label_of, unit_of, worded_amount
+from trialmatch.criteria.limits.wording import label_of, unit_of, worded_amount
 from trialmatch.matching.ages import judge_age
 from trialmatch.matching.chart import Chart
 from trialmatch.matching.derived import current_reading

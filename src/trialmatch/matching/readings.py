@@ -9,7 +9,7 @@ from functools import lru_cache, partial
 from msgspec import Struct
 from msgspec.structs import replace
 
-from trialmatch.criteria.limit_wording import worded_amount
+from trialmatch.criteria.limits.wording import worded_amount
 from trialmatch.matching.chart import Chart
 from trialmatch.matching.implied_results import PATTERNS, results_of
 from trialmatch.patients.facts import Result

@@ -6,7 +6,7 @@ from datetime import date
 from itertools import islice
 
 from trialmatch.criteria.atoms import Limit
-from trialmatch.criteria.limit_wording import label_of, unit_of
+from trialmatch.criteria.limits.wording import label_of, unit_of
 from trialmatch.matching.chart import Chart
 from trialmatch.matching.implied_results import results_of
 from trialmatch.matching.measurements import edge_of, reading_for

@@ -6,7 +6,7 @@ from pathlib import Path
 from trialmatch.rulebook import data_path, rules_fingerprint
 
 _PACKAGE = Path(__file__).parent.parent
-_READING_CODE = ("criteria/*.py", "text/*.py", "vocabulary/*.py", "registry/*.py")
+_READING_CODE = ("criteria/**/*.py", "text/**/*.py", "vocabulary/**/*.py", "registry/**/*.py")
 _UNRELATED_DATA = {"demo", "evidence", "__pycache__"}
 # Hashing whole models would cost more than a match does. A rebuilt one differs in its size or its opening tables.
 _HEAD_BYTES = 1 << 17

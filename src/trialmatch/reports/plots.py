@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
-from trialmatch.criteria.limit_wording import worded_amount
+from trialmatch.criteria.limits.wording import worded_amount
 from trialmatch.matching.series import Series
 
 WIDTH, HEIGHT = 280, 88

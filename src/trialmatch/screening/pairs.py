@@ -8,7 +8,7 @@ from typing import Literal, get_args
 from msgspec import Struct
 
 from trialmatch.criteria.atoms import Limit, Marker
-from trialmatch.criteria.limit_wording import label_of
+from trialmatch.criteria.limits.wording import label_of
 from trialmatch.criteria.tree import Logic, Node, atoms_of
 from trialmatch.matching.assessment import Status
 from trialmatch.matching.chart import Chart

@@ -1,6 +1,6 @@
 """Where the name of a test that no table holds begins and ends."""
 
-from trialmatch.criteria.limit_words import CLOSERS, OPENERS, Words
+from trialmatch.criteria.limits.words import CLOSERS, OPENERS, Words
 from trialmatch.vocabulary.rare_names import rare_rules
 
 _LONGEST_NAME = 16

@@ -3,14 +3,14 @@
 from msgspec.structs import replace
 
 from trialmatch.criteria.atoms import STUDIED, Has, Window
-from trialmatch.criteria.limit_amounts import UNKNOWN_UNIT
-from trialmatch.criteria.limit_comparisons import Comparison
-from trialmatch.criteria.limit_names import name_end, name_start
-from trialmatch.criteria.limit_nodes import TIME_UNITS
-from trialmatch.criteria.limit_reach import is_a_grade, is_elapsed_time, stands_alone
-from trialmatch.criteria.limit_statements import Statement, stated, statement_about
-from trialmatch.criteria.limit_subjects import Subject
-from trialmatch.criteria.limit_words import Words, limit_rules
+from trialmatch.criteria.limits.amounts import UNKNOWN_UNIT
+from trialmatch.criteria.limits.comparisons import Comparison
+from trialmatch.criteria.limits.names import name_end, name_start
+from trialmatch.criteria.limits.nodes import TIME_UNITS
+from trialmatch.criteria.limits.reach import is_a_grade, is_elapsed_time, stands_alone
+from trialmatch.criteria.limits.statements import Statement, stated, statement_about
+from trialmatch.criteria.limits.subjects import Subject
+from trialmatch.criteria.limits.words import Words, limit_rules
 from trialmatch.criteria.premises import read_premise
 from trialmatch.criteria.tree import Defined, Hedged, Not, all_of
 from trialmatch.vocabulary.conversions import conversion

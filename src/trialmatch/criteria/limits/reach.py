@@ -1,11 +1,11 @@
 """Whether the words between a test's name and a number let the number be that test's limit."""
 
-from trialmatch.criteria.limit_ages import LEAST_BARE_AGE
-from trialmatch.criteria.limit_amounts import UNKNOWN_UNIT
-from trialmatch.criteria.limit_comparisons import Comparison
-from trialmatch.criteria.limit_nodes import TIME_UNITS
-from trialmatch.criteria.limit_subjects import Subject
-from trialmatch.criteria.limit_words import JOINERS, OPENERS, Words, limit_rules
+from trialmatch.criteria.limits.ages import LEAST_BARE_AGE
+from trialmatch.criteria.limits.amounts import UNKNOWN_UNIT
+from trialmatch.criteria.limits.comparisons import Comparison
+from trialmatch.criteria.limits.nodes import TIME_UNITS
+from trialmatch.criteria.limits.subjects import Subject
+from trialmatch.criteria.limits.words import JOINERS, OPENERS, Words, limit_rules
 from trialmatch.vocabulary.analyte_names import name_rules
 from trialmatch.vocabulary.analyte_table import analytes
 

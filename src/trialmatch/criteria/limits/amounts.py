@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from trialmatch.criteria.limit_words import CLOSERS, OPENERS, Words, idle_words, limit_rules
+from trialmatch.criteria.limits.words import CLOSERS, OPENERS, Words, idle_words, limit_rules
 from trialmatch.vocabulary.units import scan_unit
 
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?|[1-9]\d?,\d\d,\d{3}")

@@ -3,7 +3,7 @@
 
 from functools import cache
 
-from trialmatch.criteria.limit_words import CLOSERS, OPENERS, Words, limit_rules
+from trialmatch.criteria.limits.words import CLOSERS, OPENERS, Words, limit_rules
 
 _SIGNS = {"less": "<", "at_most": "<", "more": ">", "at_least": ">", "better": "better", "worse": "worse"}
 _INCLUSIVE = frozenset({"equal", "at_most", "at_least"})

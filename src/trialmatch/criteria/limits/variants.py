@@ -5,10 +5,10 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from trialmatch.criteria.atoms import Limit, Unread
-from trialmatch.criteria.limit_conditions import premise_after
-from trialmatch.criteria.limit_nodes import either
-from trialmatch.criteria.limit_statements import Statement, stated
-from trialmatch.criteria.limit_words import Words
+from trialmatch.criteria.limits.conditions import premise_after
+from trialmatch.criteria.limits.nodes import either
+from trialmatch.criteria.limits.statements import Statement, stated
+from trialmatch.criteria.limits.words import Words
 from trialmatch.criteria.tree import Hedged, Node, all_of, any_of
 from trialmatch.vocabulary.analyte_table import to_own_unit
 

@@ -3,14 +3,14 @@
 from msgspec.structs import replace
 
 from trialmatch.criteria.atoms import Always, Unread
-from trialmatch.criteria.limit_ages import LEAST_BARE_AGE, implies_age
-from trialmatch.criteria.limit_comparisons import Comparison
-from trialmatch.criteria.limit_nodes import TIME_UNITS, fitting_analyte
-from trialmatch.criteria.limit_rare import rare_statement
-from trialmatch.criteria.limit_reach import are_listed, continues, is_no_value, leads_to, names_rare_test, reaches
-from trialmatch.criteria.limit_statements import Statement, offset_from_normal, stated, statement_about
-from trialmatch.criteria.limit_subjects import Subject
-from trialmatch.criteria.limit_words import JOINERS, OPENERS, Words, limit_rules
+from trialmatch.criteria.limits.ages import LEAST_BARE_AGE, implies_age
+from trialmatch.criteria.limits.comparisons import Comparison
+from trialmatch.criteria.limits.nodes import TIME_UNITS, fitting_analyte
+from trialmatch.criteria.limits.rare import rare_statement
+from trialmatch.criteria.limits.reach import are_listed, continues, is_no_value, leads_to, names_rare_test, reaches
+from trialmatch.criteria.limits.statements import Statement, offset_from_normal, stated, statement_about
+from trialmatch.criteria.limits.subjects import Subject
+from trialmatch.criteria.limits.words import JOINERS, OPENERS, Words, limit_rules
 from trialmatch.vocabulary.analyte_table import analytes
 from trialmatch.vocabulary.rare_names import rare_rules
 

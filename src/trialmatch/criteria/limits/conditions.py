@@ -5,9 +5,9 @@ from itertools import combinations
 from msgspec.structs import replace
 
 from trialmatch.criteria.atoms import Sex
-from trialmatch.criteria.limit_nodes import either, node_of, shared
-from trialmatch.criteria.limit_statements import Statement
-from trialmatch.criteria.limit_words import CLOSERS, OPENERS, Words, are_kin, limit_rules
+from trialmatch.criteria.limits.nodes import either, node_of, shared
+from trialmatch.criteria.limits.statements import Statement
+from trialmatch.criteria.limits.words import CLOSERS, OPENERS, Words, are_kin, limit_rules
 from trialmatch.criteria.premises import read_premise
 from trialmatch.criteria.tree import Hedged, IfThen, Node, all_of, any_of
 

@@ -6,12 +6,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from trialmatch.criteria.atoms import Limit
-from trialmatch.criteria.limit_ages import age_doubt
-from trialmatch.criteria.limit_comparisons import Comparison
-from trialmatch.criteria.limit_methods import named_by_method
-from trialmatch.criteria.limit_nodes import either, fitting_analyte, is_miswritten, node_of, shared
-from trialmatch.criteria.limit_subjects import Subject
-from trialmatch.criteria.limit_words import JOINERS, Words, limit_rules
+from trialmatch.criteria.limits.ages import age_doubt
+from trialmatch.criteria.limits.comparisons import Comparison
+from trialmatch.criteria.limits.methods import named_by_method
+from trialmatch.criteria.limits.nodes import either, fitting_analyte, is_miswritten, node_of, shared
+from trialmatch.criteria.limits.subjects import Subject
+from trialmatch.criteria.limits.words import JOINERS, Words, limit_rules
 from trialmatch.criteria.tree import Node
 from trialmatch.vocabulary.analyte_table import analytes
 

@@ -1,6 +1,6 @@
 """Words beside a limit that only say how the test is done: "by Cockcroft-Gault", "on a 12-lead ECG", "out of 10"."""
 
-from trialmatch.criteria.limit_words import CLOSERS, OPENERS, Words, idle_words, limit_rules
+from trialmatch.criteria.limits.words import CLOSERS, OPENERS, Words, idle_words, limit_rules
 from trialmatch.vocabulary.analyte_names import stem
 
 _LONGEST = 45

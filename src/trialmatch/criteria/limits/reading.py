@@ -3,15 +3,15 @@
 import re
 from functools import cache
 
-from trialmatch.criteria.limit_ages import adulthood
-from trialmatch.criteria.limit_binding import find_statements
-from trialmatch.criteria.limit_comparisons import find_comparisons
-from trialmatch.criteria.limit_conditions import join_conditions
-from trialmatch.criteria.limit_methods import with_methods
-from trialmatch.criteria.limit_subjects import find_subjects
-from trialmatch.criteria.limit_tables import creatinine_rows
-from trialmatch.criteria.limit_variants import join_variants
-from trialmatch.criteria.limit_words import Words, limit_rules
+from trialmatch.criteria.limits.ages import adulthood
+from trialmatch.criteria.limits.binding import find_statements
+from trialmatch.criteria.limits.comparisons import find_comparisons
+from trialmatch.criteria.limits.conditions import join_conditions
+from trialmatch.criteria.limits.methods import with_methods
+from trialmatch.criteria.limits.subjects import find_subjects
+from trialmatch.criteria.limits.tables import creatinine_rows
+from trialmatch.criteria.limits.variants import join_variants
+from trialmatch.criteria.limits.words import Words, limit_rules
 from trialmatch.criteria.tree import Hedged, Node, Phrase, all_of
 from trialmatch.text.spans import Tagged
 from trialmatch.vocabulary.analyte_names import stem

@@ -6,10 +6,10 @@ from typing import Literal
 
 from msgspec import Struct
 
-from trialmatch.criteria.limit_amounts import TIMES, Amount, Levels, amount_at
-from trialmatch.criteria.limit_operators import flipped, operator_after, operator_before, operator_roles
-from trialmatch.criteria.limit_subjects import Subject
-from trialmatch.criteria.limit_words import CLOSERS, OPENERS, Words, idle_words, limit_rules
+from trialmatch.criteria.limits.amounts import TIMES, Amount, Levels, amount_at
+from trialmatch.criteria.limits.operators import flipped, operator_after, operator_before, operator_roles
+from trialmatch.criteria.limits.subjects import Subject
+from trialmatch.criteria.limits.words import CLOSERS, OPENERS, Words, idle_words, limit_rules
 from trialmatch.vocabulary.analyte_table import analytes
 from trialmatch.vocabulary.units import scan_unit
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from trialmatch.criteria.limit_words import CLOSERS, OPENERS, Words, limit_rules
+from trialmatch.criteria.limits.words import CLOSERS, OPENERS, Words, limit_rules
 from trialmatch.vocabulary.analyte_names import analytes_with, name_index, name_rules
 
 _INSIDE_A_NAME = frozenset("-/()[]'’+&_:")

@@ -7,9 +7,9 @@ from typing import Any, cast
 from msgspec.structs import replace
 
 from trialmatch.criteria.atoms import Bound, Limit, Unread
-from trialmatch.criteria.limit_amounts import UNKNOWN_UNIT, Amount
-from trialmatch.criteria.limit_comparisons import Comparison
-from trialmatch.criteria.limit_words import are_kin, limit_rules
+from trialmatch.criteria.limits.amounts import UNKNOWN_UNIT, Amount
+from trialmatch.criteria.limits.comparisons import Comparison
+from trialmatch.criteria.limits.words import are_kin, limit_rules
 from trialmatch.criteria.tree import Hedged, IfThen, Node, Not, all_of, any_of
 from trialmatch.vocabulary.analyte_table import analytes, is_plausible, likely_units, to_own_unit
 from trialmatch.vocabulary.gleason import grade_groups

@@ -1,8 +1,8 @@
 """Tells the patient's age from other spans of time."""
 
 from trialmatch.criteria.atoms import Bound, Limit, Unread
-from trialmatch.criteria.limit_comparisons import Comparison
-from trialmatch.criteria.limit_words import Words, limit_rules
+from trialmatch.criteria.limits.comparisons import Comparison
+from trialmatch.criteria.limits.words import Words, limit_rules
 from trialmatch.criteria.tree import Hedged, Node, Phrase
 
 LEAST_BARE_AGE = 10  # a smaller number of years is more often a duration

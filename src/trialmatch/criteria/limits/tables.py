@@ -1,9 +1,9 @@
 """Reads the rows of the table of creatinine by age and sex that children's trials share."""
 
 from trialmatch.criteria.atoms import Bound, Limit, Sex
-from trialmatch.criteria.limit_comparisons import Comparison
-from trialmatch.criteria.limit_nodes import node_of
-from trialmatch.criteria.limit_words import Words
+from trialmatch.criteria.limits.comparisons import Comparison
+from trialmatch.criteria.limits.nodes import node_of
+from trialmatch.criteria.limits.words import Words
 from trialmatch.criteria.tree import IfThen, Node, Phrase, all_of
 
 _ROW_WORDS = frozenset({"age", "old", "of", "both", "and", "for", "maximum", "max", "serum", "creatinine", "mg", "dl"})

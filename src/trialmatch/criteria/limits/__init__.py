@@ -1,0 +1,1 @@
+"""Numeric limits: from the words of a sentence to bounds on measurements."""
