@@ -32,14 +32,14 @@ def paper_state(draft: Draft) -> list[tuple[int, ...]]:
 def update_evidence(draft: Draft, before: list[tuple[int, ...]], progress: Progress, workers: int | None) -> None:
     """`before` is the draft's `paper_state` when it was opened."""
     has_news = _appraise_pending(draft, progress, workers)
-    trials = list(map(draft.trial, draft.compiled_ids()))
-    for reference in (reference for trial in trials for reference in trial.references if reference.retracted):
+    ids = draft.compiled_ids()
+    for reference in (each for trial in map(draft.trial, ids) for each in trial.references if each.retracted):
         draft.query("INSERT OR IGNORE INTO retractions VALUES (?)", reference.pmid)
-    if (has_news := has_news or paper_state(draft) != before) and len(trials) < len(ids := draft.ids()):
-        trials = list(map(draft.trial, ids))
+    if has_news := has_news or paper_state(draft) != before:
+        ids = draft.ids()
     linker = Linker(draft)
-    with progress.step("Weighing evidence", len(trials)) as advance:
-        for trial in trials:
+    with progress.step("Weighing evidence", len(ids)) as advance:
+        for trial in map(draft.trial, ids):
             links = linker.links(trial)
             draft.query("DELETE FROM links WHERE trial = ?", trial.id)
             for link in links:
