@@ -11,7 +11,7 @@ from pathlib import Path
 
 import spacy
 
-from trialmatch.criteria.splitting import split_criteria
+from trialmatch.criteria.splitting.blocks import split_criteria
 from trialmatch.text.sentences import split_sentences
 from trialmatch.text.tagger import tag
 from trialmatch.training.tagger.registry_text import read_criteria

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from trialmatch.criteria.splitting import split_criteria
+from trialmatch.criteria.splitting.blocks import split_criteria
 
 
 def sketch(items):

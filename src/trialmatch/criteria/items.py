@@ -14,9 +14,9 @@ from trialmatch.criteria.joining import Member, joined, joining_of
 from trialmatch.criteria.lab_lists import without_headings
 from trialmatch.criteria.lexing import pieces_of
 from trialmatch.criteria.lists import read_exception
-from trialmatch.criteria.outline import Item
 from trialmatch.criteria.pieces import Piece, is_idle, roles_of
 from trialmatch.criteria.sequels import read_sentences
+from trialmatch.criteria.splitting.outline import Item
 from trialmatch.criteria.tree import Node, analytes_of, any_of, atoms_of, hedged, negated, rewritten, with_terms_changed
 from trialmatch.text.sentences import split_sentences
 from trialmatch.text.spans import Span

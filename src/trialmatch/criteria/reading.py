@@ -10,8 +10,8 @@ from trialmatch.criteria.atoms import Bound, Limit, Manual, Sex, Unread
 from trialmatch.criteria.cohorts import cohorts_in, is_for_bystanders, lacks_a_cohort, split_label
 from trialmatch.criteria.consistency import reconciled
 from trialmatch.criteria.items import ItemReader
-from trialmatch.criteria.outline import Block, Item
-from trialmatch.criteria.splitting import split_criteria
+from trialmatch.criteria.splitting.blocks import split_criteria
+from trialmatch.criteria.splitting.outline import Block, Item
 from trialmatch.criteria.subject import studied_concepts, studied_drugs
 from trialmatch.criteria.tree import Eligibility, Logic, Node, Requirement, Wording
 from trialmatch.text.abbreviations import find_abbreviations

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from trialmatch.criteria.splitting_lines import read_marker
+from trialmatch.criteria.splitting.lines import read_marker
 from trialmatch.text.tagger import Found
 
 _LINE = re.compile(r"\S[^\n]*")

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Mapping
 from pathlib import Path
 
-from trialmatch.criteria.splitting_lines import read_lines
+from trialmatch.criteria.splitting.lines import read_lines
 from trialmatch.errors import TrialmatchError
 from trialmatch.files import list_files
 from trialmatch.registry.sources import read_records

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
-from trialmatch.criteria.splitting_lines import Line, read_marker
-from trialmatch.criteria.splitting_rules import layout_rules
+from trialmatch.criteria.splitting.lines import Line, read_marker
+from trialmatch.criteria.splitting.rules import layout_rules
 
 _SECTION_WITHIN = re.compile(
     r"(?:(?<=[.;] )(?:(?:Key|Main|Major) )?(?:Ex|In)clusion(?: [Cc]riteria)?"

@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
-from trialmatch.criteria.outline import Block, Item
-from trialmatch.criteria.splitting_headings import Heading, Section, names_a_group, read_heading
-from trialmatch.criteria.splitting_lines import Line, read_lines, read_marker
-from trialmatch.criteria.splitting_nesting import group_alternatives, introduces, nest, restore_lists
-from trialmatch.criteria.splitting_rules import layout_rules
-from trialmatch.criteria.splitting_runs import part_runs
+from trialmatch.criteria.splitting.headings import Heading, Section, names_a_group, read_heading
+from trialmatch.criteria.splitting.lines import Line, read_lines, read_marker
+from trialmatch.criteria.splitting.nesting import group_alternatives, introduces, nest, restore_lists
+from trialmatch.criteria.splitting.outline import Block, Item
+from trialmatch.criteria.splitting.rules import layout_rules
+from trialmatch.criteria.splitting.runs import part_runs
 
 _RANK = {"title": 0, "nci": 0, "group": 1, "other": 1, "topic": 2, "lead-in": 3}
 _LABEL = re.compile(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
-from trialmatch.criteria.splitting_rules import layout_rules
+from trialmatch.criteria.splitting.rules import layout_rules
 
 Section = Literal["inclusion", "exclusion"]
 _WORD = re.compile(r"[^\W\d_]+")

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from trialmatch.criteria.splitting_lines import Line
-from trialmatch.criteria.splitting_rules import layout_rules
+from trialmatch.criteria.splitting.lines import Line
+from trialmatch.criteria.splitting.rules import layout_rules
 
 MAX_DEPTH = 12
 _MOST_MEMBERS = 40
