@@ -7,8 +7,7 @@ import zipfile
 
 import pytest
 
-from trialmatch import files
-from trialmatch.files import UnreadableFileError, parse_xml, to_text, unpack_bytes, walk
+from trialmatch.files import UnreadableFileError, parse_xml, streams, to_text, unpack_bytes, unpacking, walk
 
 
 def zipped(members):
@@ -69,8 +68,8 @@ def test_walks_folders_in_order_without_hidden_files(tmp_path):
     ids=range(7),
 )
 def test_refuses(data, cause, monkeypatch):
-    monkeypatch.setattr(files, "FREE_EXPANSION_BYTES", 1 << 20)
-    monkeypatch.setattr(files, "MAX_DOCUMENT_BYTES", 16 << 20)
+    monkeypatch.setattr(unpacking, "FREE_EXPANSION_BYTES", 1 << 20)
+    monkeypatch.setattr(streams, "MAX_DOCUMENT_BYTES", 16 << 20)
     with pytest.raises(UnreadableFileError, match=f"^upload.*{cause}"):
         contents(data, "upload")
 

@@ -6,7 +6,7 @@ from trialmatch.criteria.atoms import Manual
 from trialmatch.errors import TrialmatchError
 from trialmatch.matching.charting import chart_of
 from trialmatch.matching.consent import stated_willingness
-from trialmatch.patients.summary import LONGEST_SUMMARY, read_summary
+from trialmatch.patients.summaries.reading import LONGEST_SUMMARY, read_summary
 
 TODAY = date(2026, 6, 1)
 OPENING = "A 50-year-old woman is seen in clinic. "

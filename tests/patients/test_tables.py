@@ -6,7 +6,7 @@ from fhir_records import days, fields_of, read_files
 from openpyxl import Workbook
 
 from trialmatch.errors import TrialmatchError
-from trialmatch.patients import tables
+from trialmatch.patients.tables import workbooks
 
 PATIENTS = "Patient ID,Date of birth,Sex\n7,1960-03-15,F\n"
 LABS = "Patient ID,Date,Test,Result,Unit,Reference range\n7,2024-05-20,Hemoglobin,11.5,g/dL,12.0-15.5\n"
@@ -174,8 +174,8 @@ def test_a_workbook_whose_sheets_go_by_record_number():
     ids=["packed", "wide", "long"],
 )
 def test_a_workbook_past_the_limits_is_refused(cells, cause, monkeypatch):
-    monkeypatch.setattr(tables, "FREE_WORKBOOK_BYTES", 0)
-    monkeypatch.setattr(tables, "MAX_WORKBOOK_CELLS", 10_000)
+    monkeypatch.setattr(workbooks, "FREE_WORKBOOK_BYTES", 0)
+    monkeypatch.setattr(workbooks, "MAX_WORKBOOK_CELLS", 10_000)
     workbook = Workbook()
     for place, value in cells.items():
         workbook.active[place] = value

@@ -199,7 +199,7 @@ def test_facts_that_name_their_patient_by_record_number(screened, many_tasks):
 
 
 def test_tables_are_read_in_chunks(screened, monkeypatch):
-    monkeypatch.setattr("trialmatch.patients.tables.ROWS_A_CHUNK", 1)
+    monkeypatch.setattr("trialmatch.patients.tables.reading.ROWS_A_CHUNK", 1)
     files = {
         "patients.csv": "mrn,date of birth,sex\n006,1950-01-02,M\n007,1960-01-02,F\n",
         "diagnoses.csv": f"mrn,diagnosis,onset date\n006,Gout,2020-01-01\n007,{DIABETES},2020-01-01\n",

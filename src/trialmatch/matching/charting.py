@@ -6,7 +6,7 @@ from trialmatch.matching.chart import Chart
 from trialmatch.matching.dependence import keys_of_chart
 from trialmatch.matching.implied import implied_events
 from trialmatch.patients.facts import Patient
-from trialmatch.patients.summary_dates import dated
+from trialmatch.patients.summaries.dates import dated
 
 
 def chart_of(patient: Patient, as_of: date) -> Chart:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from trialmatch.criteria.atoms import Manual
 from trialmatch.matching.chart import Chart
 from trialmatch.matching.finding import Finding, Truth
-from trialmatch.patients.summary_rules import summary_rules
+from trialmatch.patients.summaries.rules import summary_rules
 
 
 def stated_willingness(atom: Manual, chart: Chart) -> Finding | None:

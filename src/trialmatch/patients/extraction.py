@@ -59,7 +59,7 @@ def format_of(file: NamedStream) -> str:
     if file.suffix != ".txt":
         return ""
     # Excel saves tab-separated tables as .txt.
-    from trialmatch.patients.table_layout import starts_a_table
+    from trialmatch.patients.tables.layout import starts_a_table
 
     return "table" if starts_a_table(to_text(file.stream.peek(4096)[:4096])) else "text"
 
@@ -81,7 +81,7 @@ def extract_file(file: NamedStream) -> Iterator[Extract]:
     elif kind == "xml":
         yield extract(decode_xml(file.read(), file.name), file.name)
     elif kind == "table":
-        from trialmatch.patients.tables import decode_tables
+        from trialmatch.patients.tables.reading import decode_tables
 
         for decoded in decode_tables(file):
             yield decoded if isinstance(decoded, Extract) else extract(decoded, file.name)

@@ -78,7 +78,7 @@ def _not_read(name: str) -> Piece:
 def _from_summary(name: str, text: str) -> Patient:
     if not text.strip():
         raise TrialmatchError(f"{name}: the file is empty")
-    from trialmatch.patients.summary import read_summary
+    from trialmatch.patients.summaries.reading import read_summary
 
     try:
         return read_summary(normalize("NFC", text), PurePath(name).stem)

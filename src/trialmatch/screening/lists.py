@@ -8,8 +8,9 @@ from pathlib import Path
 
 from trialmatch.errors import TrialmatchError
 from trialmatch.files import to_text, walk
-from trialmatch.patients.table_layout import DELIMITERS, csv_rows, table_rules
-from trialmatch.patients.tables import clean_cell, sheets_of
+from trialmatch.patients.tables.cells import clean_cell
+from trialmatch.patients.tables.layout import DELIMITERS, csv_rows, table_rules
+from trialmatch.patients.tables.workbooks import sheets_of
 from trialmatch.registry.store import Store
 from trialmatch.registry.trial import NCT_ID
 

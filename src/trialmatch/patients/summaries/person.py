@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from typing import Literal
 
-from trialmatch.patients.summary_rules import summary_rules
+from trialmatch.patients.summaries.rules import summary_rules
 from trialmatch.text.durations import number_in, number_pattern
 
 Sex = Literal["female", "male"]

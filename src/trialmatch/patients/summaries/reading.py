@@ -8,13 +8,13 @@ from msgspec.structs import replace
 
 from trialmatch.errors import TrialmatchError
 from trialmatch.patients.facts import Event, Patient, Result
-from trialmatch.patients.summary_context import Sentence, sentences_of
-from trialmatch.patients.summary_events import Mentioned, events_in
-from trialmatch.patients.summary_main import with_main_complaint
-from trialmatch.patients.summary_person import age_and_sex
-from trialmatch.patients.summary_results import Placed, results_in
-from trialmatch.patients.summary_rules import summary_rules
-from trialmatch.patients.summary_times import is_in_the_past, times_of
+from trialmatch.patients.summaries.context import Sentence, sentences_of
+from trialmatch.patients.summaries.events import Mentioned, events_in
+from trialmatch.patients.summaries.main_complaint import with_main_complaint
+from trialmatch.patients.summaries.person import age_and_sex
+from trialmatch.patients.summaries.results import Placed, results_in
+from trialmatch.patients.summaries.rules import summary_rules
+from trialmatch.patients.summaries.times import is_in_the_past, times_of
 from trialmatch.text.abbreviations import find_abbreviations
 from trialmatch.vocabulary.concepts import ancestors
 from trialmatch.vocabulary.marker_table import marker_tests

@@ -5,8 +5,8 @@ from collections import defaultdict
 from msgspec.structs import replace
 
 from trialmatch.patients.facts import Event
-from trialmatch.patients.summary_events import Mentioned
-from trialmatch.patients.summary_rules import summary_rules
+from trialmatch.patients.summaries.events import Mentioned
+from trialmatch.patients.summaries.rules import summary_rules
 from trialmatch.vocabulary.concepts import ancestors
 
 _DIAGNOSED = 3.0

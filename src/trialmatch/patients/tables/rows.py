@@ -9,7 +9,7 @@ from msgspec import Raw
 
 from trialmatch.patients import resources as fhir
 from trialmatch.patients.codes import CACHE_SIZE
-from trialmatch.patients.table_layout import Kind, Layout, table_rules
+from trialmatch.patients.tables.layout import Kind, Layout, table_rules
 
 _PERSON_ROLES = ("patient", "record_number", "born", "sex", "died", "deceased", "last_visit", "next_appointment")
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from trialmatch.patients.facts import EventKind
-from trialmatch.patients.summary_context import Sentence
-from trialmatch.patients.summary_rules import finding_table, summary_rules
+from trialmatch.patients.summaries.context import Sentence
+from trialmatch.patients.summaries.rules import finding_table, summary_rules
 from trialmatch.text.cues import find_cues
 from trialmatch.text.spans import Span
 from trialmatch.text.tagger import tag

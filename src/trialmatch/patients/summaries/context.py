@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, cast
 
-from trialmatch.patients.summary_rules import Context, Role, cue_table, summary_rules
+from trialmatch.patients.summaries.rules import Context, Role, cue_table, summary_rules
 from trialmatch.text.sentences import split_sentences
 
 _HEADING = re.compile(r"[\s#*]*([A-Za-z][A-Za-z /&]{1,40}?)[\s*]*(?::|$)")

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Literal
 
 from trialmatch.patients.facts import Days
-from trialmatch.patients.summary_rules import summary_rules
+from trialmatch.patients.summaries.rules import summary_rules
 from trialmatch.text.durations import find_durations
 
 Place = tuple[int, int]

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Literal, NamedTuple, cast
 
 from trialmatch.patients.facts import Result
-from trialmatch.patients.summary_rules import summary_rules, willingness_table
+from trialmatch.patients.summaries.rules import summary_rules, willingness_table
 from trialmatch.vocabulary.analyte_names import analytes_named
 from trialmatch.vocabulary.analyte_table import analytes, is_plausible, likely_units
 from trialmatch.vocabulary.marker_statements import statements_in, variants_of

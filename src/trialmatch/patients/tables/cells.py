@@ -3,16 +3,27 @@
 import re
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime, timedelta
+from functools import lru_cache
 
 from dateutil import parser
 
 from trialmatch.files import UnreadableFileError
-from trialmatch.patients.table_layout import Cell
+from trialmatch.patients.tables.layout import Cell, table_rules
 from trialmatch.patients.values import MAX_VALUE_LENGTH, NUMBER, amount_of, decimal_mark_of, number_of
 
 EXCEL_DAY_ZERO = date(1899, 12, 30)
 _IN_DIGITS = re.compile(r"(\d\d?)([-/. ]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
 _NUMBER = re.compile(rf"(?i){NUMBER}")
+
+
+@lru_cache(maxsize=1 << 14)
+def clean_cell(cell: Cell) -> Cell:
+    if not isinstance(cell, str):
+        return cell
+    # Spreadsheets keep leading zeros by writing ="007" or '007.
+    text = re.sub(r"""^="(.*)"$|^'(?=\d)""", r"\1", " ".join(cell.split()))
+    # "Na" is sodium; "NA" is an empty cell.
+    return "" if text.lower() in table_rules().empty and text != "Na" else text
 
 
 class Dates:

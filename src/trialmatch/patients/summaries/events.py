@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from trialmatch.patients.facts import Event, EventKind
-from trialmatch.patients.summary_context import Sentence
-from trialmatch.patients.summary_rules import Context, summary_rules
-from trialmatch.patients.summary_terms import Term, terms_of
-from trialmatch.patients.summary_times import Place, is_in_the_past, times_of
+from trialmatch.patients.summaries.context import Sentence
+from trialmatch.patients.summaries.rules import Context, summary_rules
+from trialmatch.patients.summaries.terms import Term, terms_of
+from trialmatch.patients.summaries.times import Place, is_in_the_past, times_of
 from trialmatch.vocabulary.analyte_names import analytes_named
 from trialmatch.vocabulary.stages import stagings_in
 

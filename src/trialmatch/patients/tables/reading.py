@@ -1,23 +1,19 @@
-"""CSV and Excel exports as FHIR resources, so that the one extractor reads them too."""
+"""Goes through the tables of a file, row by row, and sets aside the rows that cannot be read."""
 
 import csv
-import io
-import re
-import warnings
 from collections.abc import Callable, Iterator
-from datetime import date
-from functools import lru_cache, partial
+from functools import partial
 from itertools import islice
 
 import msgspec
 
-from trialmatch.files import MEGABYTE, NamedStream, UnreadableFileError, to_text, unpack_bytes
+from trialmatch.files import NamedStream, UnreadableFileError, to_text
 from trialmatch.patients import resources as fhir
 from trialmatch.patients.decoding import Decoded, Unreadable
 from trialmatch.patients.gaps import file_clue, gap_for
 from trialmatch.patients.pieces import NOBODY, Extract, Fault, Piece
-from trialmatch.patients.table_cells import Dates, Numbers
-from trialmatch.patients.table_layout import (
+from trialmatch.patients.tables.cells import Dates, Numbers, clean_cell
+from trialmatch.patients.tables.layout import (
     Cell,
     Layout,
     Row,
@@ -25,17 +21,13 @@ from trialmatch.patients.table_layout import (
     find_delimiter,
     find_layout,
     is_unused,
-    table_rules,
 )
-from trialmatch.patients.table_rows import Fields, fact_resource, person_resources
+from trialmatch.patients.tables.rows import Fields, fact_resource, person_resources
+from trialmatch.patients.tables.workbooks import sheets_of
 
 DATE_ROLES = ("born", "died", "start", "end", "recorded", "last_visit", "next_appointment")
 NUMBER_ROLES = ("value", "low", "high", "range")
 ROWS_A_CHUNK = 20_000
-# Tighter than for archives, since a workbook is slow to read and is held in memory.
-MAX_WORKBOOK_EXPANSION = 50
-FREE_WORKBOOK_BYTES = 16 * MEGABYTE
-MAX_WORKBOOK_CELLS = 20_000_000
 
 
 def decode_tables(file: NamedStream) -> Iterator[Decoded | Extract]:
@@ -51,49 +43,6 @@ def decode_tables(file: NamedStream) -> Iterator[Decoded | Extract]:
         yield from _decode(partial(csv_rows, text, delimiter), file.name, label, label, delimiter)
     except csv.Error as problem:
         raise UnreadableFileError(f"{file.name}: not readable as CSV: {problem}") from problem
-
-
-def sheets_of(file: NamedStream) -> list[tuple[str, list[Row]]]:
-    from openpyxl import load_workbook
-
-    data = file.read()
-    # Without its suffix it counts as an archive.
-    unpacked = sum(len(member.read()) for member in unpack_bytes(data, f"{file.name} "))
-    if unpacked > FREE_WORKBOOK_BYTES + MAX_WORKBOOK_EXPANSION * len(data):
-        raise UnreadableFileError(
-            f"{file.name}: unpacks to over {MAX_WORKBOOK_EXPANSION} times its size, which is the limit; save it as CSV"
-        )
-    sheets: list[tuple[str, list[Row]]] = []
-    cells = 0
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            workbook = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            for sheet in workbook.worksheets:
-                sheet.reset_dimensions()
-                rows: list[Row] = []
-                for row in sheet.iter_rows():
-                    # One stray cell far to the right or below stands for all the empty ones before it.
-                    if (cells := cells + len(row) + 1) > MAX_WORKBOOK_CELLS:
-                        raise UnreadableFileError(
-                            f"{file.name}: over the limit of {MAX_WORKBOOK_CELLS:,} cells; save it as CSV"
-                        )
-                    rows.append([_excel_cell(cell.value, cell.number_format) for cell in row])
-                sheets.append((sheet.title, rows))
-    except UnreadableFileError:
-        raise
-    except Exception as problem:  # openpyxl lets the errors of its zip and XML readers through
-        raise UnreadableFileError(f"{file.name}: not readable as an Excel workbook") from problem
-    return sheets
-
-
-def _excel_cell(value: object, number_format: str | None) -> Cell:
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        return "" if value is None else value.isoformat()[:10] if isinstance(value, date) else str(value)
-    if "%" in (number_format or ""):
-        return f"{value * 100:.10g}%"
-    if re.fullmatch("00+", number_format or ""):
-        return f"{value:0{len(number_format or '')}.0f}"
-    return str(int(value)) if value == int(value) else value
 
 
 def _decode(
@@ -155,16 +104,6 @@ def _fields(row: Row, layout: Layout, dates: Dates, numbers: Numbers, place: str
     elif not fields.patient and not fields.keys().isdisjoint(("patient", "record_number")):
         fault = "no patient is named"
     return fields, fault
-
-
-@lru_cache(maxsize=1 << 14)
-def clean_cell(cell: Cell) -> Cell:
-    if not isinstance(cell, str):
-        return cell
-    # Spreadsheets keep leading zeros by writing ="007" or '007.
-    text = re.sub(r"""^="(.*)"$|^'(?=\d)""", r"\1", " ".join(cell.split()))
-    # "Na" is sodium; "NA" is an empty cell.
-    return "" if text.lower() in table_rules().empty and text != "Na" else text
 
 
 def _remains(resource: fhir.Used | None, fields: Fields) -> bytes:

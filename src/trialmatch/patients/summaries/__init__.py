@@ -1,0 +1,1 @@
+"""Case summaries: a few paragraphs of clinical prose to facts."""

@@ -1,0 +1,1 @@
+"""CSV and Excel exports to FHIR resources, so that the one extractor reads them too."""
