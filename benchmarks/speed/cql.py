@@ -1,17 +1,12 @@
-"""The same 20 trials of six criteria, as text for `trialmatch screen` and as CQL for fhir4ds, on the same export.
-
-python benchmarks/screening_cql.py BULK_EXPORT PYTHON
-
-PYTHON is that of an environment with `fhir4ds-v2==0.0.17` and pandas. Both sides are timed as whole processes.
-"""
+"""The same 20 trials of six criteria, as text for `trialmatch screen` and as CQL for fhir4ds, as whole processes."""
 
 import json
-import sys
-import tempfile
+from collections.abc import Iterator
 from itertools import product
-from pathlib import Path
 
-from screening import AS_OF, cost_of, screening
+from bench import AS_OF, Bench, Row
+from cohorts import screen
+from cost import cost_of, duration
 
 from trialmatch.registry.importing import import_trials
 from trialmatch.registry.trial import Trial
@@ -29,6 +24,7 @@ EXCLUDED = {"sinusitis": ["J32.9", "40055000", "444814009", "36971009", "7549800
 # Youngest, oldest, least body mass index, most systolic pressure, least weight.
 LIMITS = [(18, 75, 25, 140, 50), (30, 85, 27, 130, 60), (40, 90, 24, 160, 70), (21, 65, 28, 150, 55)]
 DAYS = 365
+PATIENTS = 500
 
 PEER = """
 import json, sys
@@ -80,25 +76,20 @@ def cql(trials: dict[str, tuple[str, tuple[int, ...]]]) -> str:
     return "\n".join(lines)
 
 
-def main() -> None:
-    export, python = Path(sys.argv[1]), sys.argv[2]
+def table(bench: Bench) -> Iterator[Row]:
+    export, folder = bench.cohort(PATIENTS, "bulk"), bench.scratch("cql")
     trials = {f"T{number:02}": each for number, each in enumerate(product(DIAGNOSES, LIMITS))}
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        import_trials([trial(name, *each) for name, each in trials.items()], folder / "registry")
-        (folder / "portfolio.txt").write_text("\n".join(trials))
-        (folder / "names.json").write_text(json.dumps(list(trials)))
-        (folder / "trials.cql").write_text(cql(trials))
-        ours, counts = screening(folder / "registry", export, folder / "run", "--trials", folder / "portfolio.txt")
-        theirs = cost_of(python, "-c", PEER, export, folder)
-        run, peer = Run.open(folder / "run"), json.loads((folder / "found.json").read_text())
-        for name in trials:
-            found = {pair.patient_id for pair in run.pairs_of_trial(name) if pair.status == "eligible"}
-            other = set(peer[name])
-            print(f"{name}: both {len(found & other)}, only here {len(found - other)}, only CQL {len(other - found)}")
-    print(f"{counts.screened:,} patients\ntrialmatch: {ours}\nfhir4ds: {theirs}")
-    print(f"{theirs.cpu / ours.cpu:.1f} × as fast by CPU time, {theirs.clock / ours.clock:.1f} × by the clock")
-
-
-if __name__ == "__main__":
-    main()
+    import_trials([trial(name, *each) for name, each in trials.items()], folder / "registry")
+    (folder / "portfolio.txt").write_text("\n".join(trials))
+    (folder / "names.json").write_text(json.dumps(list(trials)))
+    (folder / "trials.cql").write_text(cql(trials))
+    ours = screen(export, folder / "registry", folder / "run", "--trials", folder / "portfolio.txt")
+    theirs = cost_of(bench.peer("fhir4ds-v2==0.0.17", "pandas"), "-c", PEER, export, folder)
+    pairs = Run.open(folder / "run").pairs().query("status == 'eligible'")
+    our_pairs = set(zip(pairs.trial_id, pairs.patient_id, strict=True))
+    found = json.loads((folder / "found.json").read_text())
+    their_pairs = {(name, patient) for name, patients in found.items() for patient in patients}
+    yield f"{PATIENTS} patients", "CPU", "against trialmatch", "pairs found", "by it alone"
+    for name, cost, own in (("trialmatch", ours, our_pairs), ("fhir4ds 0.0.17", theirs, their_pairs)):
+        alone = own - (our_pairs & their_pairs)
+        yield name, duration(cost.cpu), f"{cost.cpu / ours.cpu:.1f} ×", f"{len(own):,}", f"{len(alone):,}"
