@@ -15,7 +15,7 @@ from trialmatch.criteria.tree import Eligibility
 from trialmatch.matching.judgement import Judgement
 from trialmatch.patients.facts import Event, Patient, Result
 from trialmatch.registry.importing import import_trials
-from trialmatch.registry.index import build_index
+from trialmatch.registry.indexing import build_index
 from trialmatch.registry.profile import profile_of
 from trialmatch.registry.store import Store
 from trialmatch.registry.trial import Site, Trial
@@ -297,7 +297,7 @@ def test_a_match_is_plain_json(registry, diabetic):
 def test_evidence_orders_like_trials_and_moves_a_tenth_of_a_band_at_most(registry, diabetic, tmp_path):
     store = Store.open(registry.store.folder)
     profiles = [profile_of(each, Eligibility(store.logic(each.id), store.wording(each.id))) for each in store.trials()]
-    build_index(tmp_path, [(profile, 1.0) for profile in profiles])
+    build_index(tmp_path, profiles, dict.fromkeys(store.ids(), 1.0))
     store.index_folder = tmp_path
     for plain in registry.match(diabetic, TODAY):
         backed = trialmatch.Registry(store).explain(diabetic, plain.trial_id, TODAY)
@@ -307,7 +307,7 @@ def test_evidence_orders_like_trials_and_moves_a_tenth_of_a_band_at_most(registr
 
 def test_an_empty_registry_matches_nothing(registry, diabetic, tmp_path):
     store = Store.open(registry.store.folder)
-    build_index(tmp_path, [])
+    build_index(tmp_path, [], {})
     store.index_folder = tmp_path
     assert trialmatch.Registry(store).match(diabetic, TODAY) == []
 

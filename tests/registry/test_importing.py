@@ -6,7 +6,9 @@ import sys
 import threading
 from contextlib import closing
 
+import numpy as np
 import pytest
+from msgspec.structs import replace
 from studies import as_lines, nct, study
 
 from trialmatch import Registry
@@ -14,6 +16,7 @@ from trialmatch.criteria.atoms import Unread
 from trialmatch.errors import TrialmatchError
 from trialmatch.registry import compiling, draft
 from trialmatch.registry.importing import import_paths, import_trials, updating
+from trialmatch.registry.locations import demo_registry
 from trialmatch.registry.progress import Progress
 from trialmatch.registry.store import DATABASE, Store
 from trialmatch.registry.trial import Trial
@@ -57,6 +60,36 @@ def test_only_what_changed_is_compiled_again(load, folder):
         changing.put(Trial(nct(2), updated="2026-02-01", criteria="Gout"))
     assert changing.compiled_ids() == [nct(2)]
     assert [wording.text for wording in Store.open(folder).wording(nct(2))] == ["Gout"]
+
+
+def test_an_index_is_the_same_however_its_trials_arrived(tmp_path):
+    def arrays(*batches):
+        for batch in batches:
+            import_trials(batch, tmp_path / str(len(batches)))
+        index = Store.open(tmp_path / str(len(batches))).index_folder
+        return {path.name: np.load(path).tolist() for path in index.iterdir()}
+
+    demo = list(Store.open(demo_registry()).trials())[:8]
+    outdated = replace(demo[4], updated="", title="Zebra stripes", conditions=("Gout",), criteria="Podagra")
+    at_once, in_turn = arrays(demo), arrays([outdated, *demo[6:]], demo[:3], demo[3:6])
+    for index in (at_once, in_turn):
+        index["sites"] = sorted(zip(index.pop("site-rows.npy"), index.pop("site-positions.npy"), strict=True))
+    assert in_turn == at_once
+
+
+def test_ids_that_differ_beyond_ascii_are_two_trials(load, folder):
+    load(study("é-1"), study("É-1"))
+    index = Registry.open(folder).index
+    assert [index.id_of(index.row_of(each)) for each in ("é-1", "É-1")] == ["é-1", "É-1"]
+
+
+def test_importing_again_mends_a_damaged_index(load, folder):
+    load(study(1), study(2))
+    (Store.open(folder).index_folder / "terms-rows.npy").write_bytes(b"")
+    with pytest.raises(TrialmatchError, match="index is damaged"):
+        Registry.open(folder)
+    load(study(1))
+    assert len(Registry.open(folder)) == 2
 
 
 @pytest.mark.parametrize("older", ["2025-12-31", None])

@@ -4,7 +4,7 @@ import os
 import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import date
 from pathlib import Path
 
@@ -15,10 +15,11 @@ from msgspec.structs import replace
 from trialmatch.errors import TrialmatchError
 from trialmatch.registry import papers
 from trialmatch.registry.fingerprint import fingerprint
-from trialmatch.registry.index import build_index
+from trialmatch.registry.index import Index
+from trialmatch.registry.indexing import build_index
 from trialmatch.registry.profile import Profile
 from trialmatch.registry.progress import Progress
-from trialmatch.registry.store import DATABASE, EDITION, LAYOUT, POINTER, Store, current_edition, packed
+from trialmatch.registry.store import DATABASE, EDITION, INDEX, LAYOUT, POINTER, Store, current_edition, packed
 from trialmatch.registry.tally import Skipped, Tally
 from trialmatch.registry.trial import DEMO_PREFIX, OPEN_STATUSES, Trial
 
@@ -46,18 +47,22 @@ class Compiled(msgspec.Struct, frozen=True):
 
 
 class Draft(Store):
-    def __init__(self, edition: Path, db: sqlite3.Connection) -> None:
+    def __init__(self, edition: Path, db: sqlite3.Connection, published: Path | None) -> None:
         db.executescript(_SCHEMA + papers.SCHEMA)
         super().__init__(edition, db)
         self.tally = Tally(total=len(self))
         self._fingerprint = fingerprint()
         self._published_about = self.about
         self._compiled: list[str] = []
+        self._published_index: Index | None = None
         if self.needs_recompiling:
             self.query("DELETE FROM appraisals")
         if self.needs_recompiling or self.about.fingerprint != self._fingerprint:
             self.tally.recompiled = len(self)
             self.query("DELETE FROM compiled")
+        elif published:
+            with suppress(TrialmatchError):  # a damaged index is built anew
+                self._published_index = Index(published / INDEX)
 
     def put(self, trial: Trial) -> None:
         """Add or update a trial, unless a newer copy of it is here."""
@@ -96,18 +101,20 @@ class Draft(Store):
 
     def publish(self) -> None:
         """Build the index and become the current edition, if anything has changed."""
-        if not self.db.total_changes and self.about == self._published_about:
+        earlier = self._published_index
+        if (earlier or not len(self)) and not self.db.total_changes and self.about == self._published_about:
             return
         self._write_about()
         self.db.commit()
-        decoder = msgspec.msgpack.Decoder(Profile)
-        rows = self.db.execute("SELECT profile, score FROM compiled LEFT JOIN evidence USING (id) ORDER BY id")
-        self.index_folder.mkdir()
-        build_index(self.index_folder, ((decoder.decode(profile), score or 0.0) for profile, score in rows))
+        evidence = dict(self.query("SELECT id, score FROM evidence WHERE score > 0"))
+        build_index(self.index_folder, map(self._profile, self._compiled if earlier else self.ids()), evidence, earlier)
         pointer = self.edition / POINTER
         pointer.write_text(f"{self.edition.name}\n", encoding="utf-8")
         _flush(self.edition)
         pointer.replace(self.folder / POINTER)
+
+    def _profile(self, trial_id: str) -> Profile:
+        return self._decoded("SELECT profile FROM compiled WHERE id = ?", trial_id, Profile, compressed=False)
 
     def _write_about(self) -> None:
         ((trials, open_trials, fictional, newest),) = self.query(
@@ -162,7 +169,7 @@ def drafting(folder: Path, progress: Progress) -> Iterator[Draft]:
                 if current:
                     shutil.copyfile(current / DATABASE, edition / DATABASE)
                 with closing(sqlite3.connect(edition / DATABASE)) as db:
-                    yield Draft(edition, db)
+                    yield Draft(edition, db, current)
             finally:
                 _sweep(folder, newest=number + (current_edition(folder) == edition))
     except (OSError, sqlite3.Error) as problem:

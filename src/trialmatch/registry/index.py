@@ -1,6 +1,5 @@
 """Every trial's profile as arrays, one row a trial, in order of id."""
 
-from array import array
 from collections.abc import Iterable, Sequence
 from copy import copy
 from functools import cache
@@ -14,10 +13,7 @@ import numpy as np
 from trialmatch.criteria.atoms import Marker
 from trialmatch.errors import TrialmatchError
 from trialmatch.registry.needs import Probe
-from trialmatch.registry.postings import Array, Postings, PostingsBuilder, encoded, map_array, places_in, save_array
-from trialmatch.registry.profile import Profile
-from trialmatch.registry.relevance_rules import is_vague
-from trialmatch.vocabulary.concepts import ancestors
+from trialmatch.registry.postings import Array, Postings, map_array, places_in
 
 PHASES = ("EARLY_PHASE1", "PHASE1", "PHASE2", "PHASE3", "PHASE4", "NA")
 SEXES = ("", "female", "male")
@@ -40,33 +36,6 @@ ROW = np.dtype(
     ],
     align=True,
 )
-
-
-def build_index(folder: Path, entries: Iterable[tuple[Profile, float]]) -> None:
-    """Index each profile with its evidence score, from 0 to 1."""
-    topics, terms, probes = PostingsBuilder("f"), PostingsBuilder("B"), PostingsBuilder("I")
-    ids, rows = [], []
-    site_rows, site_positions = array("i"), array("d")
-    for row, (profile, evidence) in enumerate(entries):
-        ids.append(profile.id)
-        rows.append(_row(profile, evidence))
-        topics.add(row, profile.topics | _kinds(profile.topics))
-        terms.add(row, profile.terms)
-        probes.add(row, {_key(probe): bits for probe, bits in profile.probes})
-        for position in set(profile.sites):
-            site_rows.append(row)
-            site_positions.extend(position)
-    capitals = encoded([trial_id.upper() for trial_id in ids])
-    order = np.argsort(capitals)
-    new_rows = np.argsort(order).astype(np.int32)
-    folder.mkdir(parents=True, exist_ok=True)
-    save_array(folder, "ids", encoded(ids)[order])
-    save_array(folder, "sorted-ids", capitals[order])
-    save_array(folder, "trials", np.array(rows, ROW)[order])
-    save_array(folder, "site-rows", new_rows[np.asarray(site_rows)])
-    save_array(folder, "site-positions", np.asarray(site_positions).reshape(-1, 2))
-    for name, builder in (("topics", topics), ("terms", terms), ("probes", probes)):
-        builder.save(folder, name, new_rows)
 
 
 class Index:
@@ -112,7 +81,7 @@ class Index:
 
     def rows_of(self, trial_ids: Sequence[str]) -> Array:
         """Ids may be in any case."""
-        rows = places_in(self.sorted_ids, [trial_id.strip().upper() for trial_id in trial_ids])
+        rows = places_in(self.sorted_ids, list(map(id_key, trial_ids)))
         if unknown := [trial_id for trial_id, row in zip(trial_ids, rows.tolist(), strict=True) if row < 0]:
             raise TrialmatchError(f"{', '.join(sorted(unknown)[:5])}: no such trial in the registry")
         return rows
@@ -127,24 +96,11 @@ class Index:
         return [(self._probe(place), place) for place in compress(places, asked.tolist())]
 
 
-def _row(profile: Profile, evidence: float) -> tuple[float, ...]:
-    phases = sum(1 << bit for bit, phase in enumerate(PHASES) if phase in profile.phases)
-    length = sum(weight * weight for weight in profile.terms.values()) ** 0.5
-    return (
-        *(profile.measures, profile.required, profile.expected, *profile.ages, evidence, length),
-        *(profile.criteria, profile.is_open, phases, SEXES.index(profile.sex)),
-    )
+def id_key(trial_id: str) -> str:
+    """Only ASCII letters lose their case, as in the store."""
+    return trial_id.strip().encode(errors="replace").upper().decode()
 
 
-def _kinds(topics: dict[str, float]) -> dict[str, float]:
-    kinds: dict[str, float] = {}
-    for topic, weight in topics.items():
-        for ancestor in ancestors(topic):
-            if ancestor != topic and not is_vague(ancestor):
-                kinds[KIND_OF + ancestor] = max(kinds.get(KIND_OF + ancestor, 0), weight)
-    return kinds
-
-
-def _key(probe: Probe) -> str:
+def probe_key(probe: Probe) -> str:
     subject = MARKERS if isinstance(probe, Marker) else [*probe.concepts, "cancer"][0]
     return f"{subject}\t{msgspec.json.encode(probe).decode()}"

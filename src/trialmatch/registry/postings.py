@@ -49,15 +49,28 @@ class PostingsBuilder:
         self._rows.extend(repeat(row, len(values)))
         self._values.extend(values.values())
 
+    def start_from(self, earlier: "Postings") -> None:
+        """Before anything is added."""
+        self._numbers = {key.decode(): number for number, key in enumerate(earlier.keys.tolist())}
+        self._keys.frombytes(np.arange(len(earlier.keys), dtype=np.int32).repeat(np.diff(earlier.starts)).tobytes())
+        self._rows.frombytes(earlier.rows.tobytes())
+        self._values.frombytes(earlier.values.tobytes())
+
     def save(self, folder: Path, name: str, new_rows: Array) -> None:
-        """`new_rows` renumbers the rows that were added."""
+        """`new_rows` renumbers the rows that were added, and is negative for those to leave out."""
         keys = encoded(list(self._numbers))
         key_order = np.argsort(keys)
-        ranks = np.argsort(key_order).astype(np.int32)[np.asarray(self._keys)]
-        order = np.argsort(ranks, kind="stable")
-        save_array(folder, f"{name}-keys", keys[key_order])
-        save_array(folder, f"{name}-starts", np.concatenate([[0], np.bincount(ranks, minlength=len(keys)).cumsum()]))
-        save_array(folder, f"{name}-rows", new_rows[np.asarray(self._rows)[order]])
+        rows = new_rows[np.asarray(self._rows)]
+        # One number sorts by key and then by row, so an index does not depend on the order of imports.
+        places = (np.argsort(key_order) * len(new_rows))[np.asarray(self._keys)]
+        places += rows
+        places[rows < 0] = -1
+        order = np.argsort(places, kind="stable")[np.count_nonzero(rows < 0) :]
+        starts = np.searchsorted(places[order], np.arange(len(keys) + 1) * len(new_rows))
+        held = np.diff(starts) > 0
+        save_array(folder, f"{name}-keys", keys[key_order][held])
+        save_array(folder, f"{name}-starts", np.append(starts[:-1][held], len(order)))
+        save_array(folder, f"{name}-rows", rows[order])
         save_array(folder, f"{name}-values", np.asarray(self._values)[order])
 
 
