@@ -9,8 +9,10 @@ from studies import nct
 
 import trialmatch
 from trialmatch.errors import TrialmatchError
+from trialmatch.evidence.terms import name_of
 from trialmatch.registry.evidence_map import evidence_map
 from trialmatch.registry.importing import import_paths, import_trials
+from trialmatch.registry.paper_subjects import subject_of
 from trialmatch.registry.papers import study
 from trialmatch.registry.store import Store
 from trialmatch.registry.trial import Reference, Trial
@@ -114,6 +116,11 @@ def test_a_clearly_better_fit_is_above_better_evidence(scores):
         ({"conditions": ("Type 1 Diabetes",)}, {}, None),
         ({"conditions": (), "interventions": (), "title": "Semaglutide in type 2 diabetes"}, {}, ("related", True)),
         ({"interventions": ("Semaglutide", "Acarbose"), "title": "Acarbose as an add-on"}, {}, None),
+        ({}, {"title": "Acarbose added to semaglutide in type 2 diabetes"}, None),
+        ({}, {"title": "Acarbose versus semaglutide in type 2 diabetes"}, ("related", True)),
+        ({"interventions": ("Metformin",)}, {"drug": "metformin"}, ("related", True)),
+        ({"interventions": ("Metformin", "Insulin")}, {"drug": "metformin"}, None),
+        ({"conditions": ("Diabetes Mellitus",), "title": "A trial in type 1 diabetes"}, {}, None),
         ({"references": (Reference("5"),)}, {}, ("cited", True)),
         ({"references": (Reference("5"),)}, {"drug": "acarbose"}, ("cited", False)),
         ({"references": (Reference("5", "DERIVED"),)}, {}, ("own", True)),
@@ -125,6 +132,32 @@ def test_a_clearly_better_fit_is_above_better_evidence(scores):
 def test_kinds_of_link(build, changes, paper, link):
     links = trial_evidence(build([twin(1, **changes)], record(5, **paper)), nct(1)).links
     assert [(each.kind, each.is_evidence) for each in links] == ([link] if link else [])
+
+
+@pytest.mark.parametrize(
+    ("title", "listed", "tested"),
+    [
+        ("Olaparib with paclitaxel in ovarian cancer", (), ["olaparib"]),
+        ("Weekly paclitaxel in ovarian cancer", (), ["paclitaxel"]),
+        ("QX-4410 and paclitaxel in ovarian cancer", (), []),
+        ("OVA-210: weekly paclitaxel in ovarian cancer", (), ["paclitaxel"]),
+        ("", ("Zorbatinib", "Paclitaxel"), []),
+        ("Bevacizumab with or without olaparib", (), ["olaparib"]),
+        ("Olaparib plus bevacizumab versus placebo plus bevacizumab", (), ["olaparib"]),
+        ("Olaparib in combination with bevacizumab", (), ["olaparib"]),
+        ("Adding olaparib to bevacizumab", (), ["olaparib"]),
+        ("Olaparib compared with niraparib", (), ["olaparib"]),
+        ("Placebo versus olaparib", (), ["olaparib"]),
+        ("Olaparib in bevacizumab-resistant disease", (), ["olaparib"]),
+        ("Knitting for women receiving olaparib", ("Knitting", "Olaparib"), []),
+        ("Fatigue in women receiving olaparib", ("Olaparib",), ["olaparib"]),
+        ("A study on olaparib", (), ["olaparib"]),
+        ("", ("Cisplatin", "Etoposide", "Bleomycin", "Ifosfamide"), []),
+    ],
+)
+def test_what_a_trial_tests(title, listed, tested):
+    treatments, _ = subject_of(twin(1, title=title, interventions=listed))
+    assert [name_of(term).lower() for term in treatments] == tested
 
 
 def test_a_cited_paper_says_nothing_of_the_trials_own_soundness(build):

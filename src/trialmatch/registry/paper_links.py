@@ -1,10 +1,10 @@
 """Finds a trial's papers: its own reports, those that it cites, and RCTs of its intervention in its condition."""
 
 from collections import defaultdict
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 
 from trialmatch.evidence.rct import is_second_hand
-from trialmatch.evidence.terms import CONDITIONS, terms_in, treatments_in
+from trialmatch.registry.paper_subjects import LEAST_CONDITION_SPECIFICITY, are_alike, subject_of, tested_in
 from trialmatch.registry.papers import Study, study
 from trialmatch.registry.relevance_rules import narrowest, specificity
 from trialmatch.registry.store import Store
@@ -13,33 +13,19 @@ from trialmatch.registry.trial_evidence import Link, LinkKind
 from trialmatch.vocabulary.concepts import ancestors, concept
 
 MOST_TRIALS_A_REPORT = 3  # a paper that names more is about none of them
-# "Cancer" and "chemotherapy" are too broad for one trial's results to bear on another.
-LEAST_CONDITION_SPECIFICITY = 0.4
-LEAST_TREATMENT_SPECIFICITY = 0.6
-
-
-def subject_of(trial: Trial) -> tuple[set[str], set[str]]:
-    """What a trial tests, and in what. Of its listed interventions, those in its title are the ones on trial."""
-    titles = [trial.title, trial.official_title]
-    listed, titled = set(treatments_in(trial.interventions)), set(treatments_in(titles))
-    treatments = (listed & titled or listed) if trial.interventions else titled
-    conditions = terms_in(trial.conditions, CONDITIONS) or terms_in(titles, CONDITIONS)
-    return (
-        {term for term in treatments if specificity(term) >= LEAST_TREATMENT_SPECIFICITY},
-        {term for term in conditions if specificity(term) >= LEAST_CONDITION_SPECIFICITY},
-    )
 
 
 class Linker:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._study = lru_cache(maxsize=4096)(partial(study, store))
+        self._tested = cache(lambda paper: tested_in(self._study(paper)))
         self._pmids = {pmid for (pmid,) in store.query("SELECT pmid FROM papers")}
-        self._testing: dict[str, set[str]] = defaultdict(set)
+        self._naming: dict[str, set[str]] = defaultdict(set)
         self._conditions: dict[str, set[str]] = defaultdict(set)
         for paper, role, term in store.query("SELECT paper, role, term FROM paper_terms WHERE role != 'outcome'"):
             if role == "intervention":
-                self._testing[term].add(paper)
+                self._naming[term].add(paper)
             else:
                 self._conditions[paper].add(term)
 
@@ -66,8 +52,9 @@ class Linker:
         return {
             paper
             for treatment in treatments
-            for paper in self._testing.get(treatment, ())
+            for paper in self._naming.get(treatment, ())
             if any(term in broader or ancestors(term) & conditions for term in narrowest(self._conditions[paper]))
+            and are_alike(treatments, self._tested(paper))
         }
 
 

@@ -13,7 +13,7 @@ from trialmatch.evidence.paper import Paper
 from trialmatch.evidence.rct import is_rct_report, p_rct
 from trialmatch.evidence.terms import name_of
 from trialmatch.registry.importing import updating
-from trialmatch.registry.paper_links import subject_of
+from trialmatch.registry.paper_subjects import subject_of
 from trialmatch.registry.papers import put_paper
 from trialmatch.registry.progress import Progress
 from trialmatch.registry.pubmed import IDS_A_FETCH, PubMed
