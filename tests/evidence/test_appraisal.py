@@ -1,10 +1,14 @@
 import pytest
+from msgspec.structs import replace
 from papers import SOUND, UNSOUND, abstract
 
-from trialmatch.evidence.appraisal import DOMAINS
+from trialmatch.evidence.appraisal import DOMAINS, Finding
+from trialmatch.evidence.arms import Arm, apart
 from trialmatch.evidence.bias import BiasModel, bias_model, judge_bias
+from trialmatch.evidence.flaws import flaw_of
 from trialmatch.evidence.knowledge import effect_of
 from trialmatch.evidence.linear import Weights
+from trialmatch.evidence.names import stems
 from trialmatch.evidence.paper import Paper
 from trialmatch.evidence.pipeline import appraise
 from trialmatch.evidence.sample_size import sample_size
@@ -47,6 +51,45 @@ def test_findings(sentence, expected):
     for finding in findings:
         assert {finding.intervention.lower(), finding.comparator.lower()} == {"ketamine", "morphine"}
         assert finding.sentence == sentence
+
+
+@pytest.mark.parametrize(
+    ("changes", "flaw"),
+    [
+        ({}, ""),
+        ({"sentence": "At baseline, pain was lower with ketamine."}, "the sentence compares no arms"),
+        ({"sentence": "Pain correlated with the dose (P = 0.01)."}, "the sentence compares no arms"),
+        ({"sentence": "After adjusting for age and pain, the stay was shorter."}, "the outcome is a covariate"),
+        ({"sentence": "Pain was lower with ketamine (P = 0.4)."}, "no test found the difference"),
+        ({"outcome": "mean score at 6 weeks"}, "the outcome names nothing"),
+        ({"outcome": "Ketamine"}, "the outcome is an arm"),
+        ({"outcome": "ketamine dose"}, ""),
+        ({"comparator": "ketamine administration"}, "the arms are one"),
+        ({"intervention": "waiting list condition"}, "a control is on trial"),
+        ({"comparator": "asthma"}, "an arm is a disease"),
+    ],
+)
+def test_malformed_findings_are_told(changes, flaw):
+    finding = replace(Finding("ketamine", "morphine", "pain", "decreased", "Pain was lower (P = 0.01)."), **changes)
+    assert flaw_of(finding, sentences_of(finding.sentence)[0]) == flaw
+
+
+def test_groups_that_were_alike_before_treatment_are_no_finding():
+    told = "pain did not differ between the ketamine and morphine groups (P = 0.6)."
+    assert appraise(Paper(TITLE, f"{OPENING}After surgery, {told}")).findings
+    assert not appraise(Paper(TITLE, f"{OPENING}At baseline, {told}")).findings
+
+
+@pytest.mark.parametrize(
+    ("tagged", "meant"),
+    [
+        (("oral zinc", "zinc and placebo"), ("oral zinc", "placebo")),
+        (("zinc and placebo", "placebo"), ("zinc", "placebo")),
+        (("zinc plus iron", "zinc and placebo"), ("zinc plus iron", "zinc and placebo")),
+    ],
+)
+def test_two_arms_under_one_name_are_parted(tagged, meant):
+    assert tuple(arm.name for arm in apart(*(Arm(name, stems(name, {}), []) for name in tagged))) == meant
 
 
 def test_abbreviations_are_written_out_and_linked():

@@ -15,16 +15,17 @@ from trialmatch.evidence.phrases import phrases
 
 _THRESHOLD = 0.3
 _JOINTS = {",", ";", ":", "or", "versus", "vs", "compared", "than", "either", "receive", "receiving", "=", "controlled"}
-_NO_ARM = re.compile(
-    r"[nNh]|\d[\d.]{0,6}\s?(?:m?g|ml|weeks?|months?|days?)|(?:NCT|ISRCTN)\d*"
-)  # a count, a dose or a registration
+# A count, a dose or a registration.
+_NO_ARM = re.compile(r"[nNh]|\d[\d.]{0,6}\s?(?:m?g|ml|weeks?|months?|days?)|(?:NCT|ISRCTN)\d*")
 _SAME_ARM = 0.75
 _MOST_ARMS = 14
+_MOST_MODIFIERS = 2
 _COMPARING = frozenset({"than", "compared", "versus", "vs", "relative", "comparison", "over"})
 _PAIRING = (_COMPARING, frozenset({"or"}), frozenset({"and"}))
 _PAIR_REACH = 14  # words
 _GENERIC = stems("intervention treatment therapy combination monotherapy experimental study program active drug", {})
 _RANKED = 6  # the first so many features of an arm are also given in relation to the other arms'
+_COMBINED = re.compile(r" (?:and|plus) |\+|[a-z]{3}/[A-Za-z]{3}")
 _ALLOCATING = re.compile(r"(?i)randomi[sz]ed to|assign|allocat|receiv|either")
 
 
@@ -58,6 +59,21 @@ def _surety(abstract: Abstract, mentions: list[Phrase]) -> float:
 
 def is_control(name: str) -> bool:
     return bool(any_of(evidence_rules().controls).search(name.lower()))
+
+
+def apart(one: Arm, other: Arm) -> tuple[Arm, Arm]:
+    """In "the honey and control groups" two arms are tagged as one name. Each keeps its own half."""
+
+    def own_half(arm: Arm, rival: Arm) -> Arm:
+        first, joint, second = arm.name.partition(" and ")
+        halves = [Arm(name, stems(name, {}), arm.mentions) for name in (first, second)]
+        if joint and is_control(second) and not is_control(first) and not _COMBINED.search(rival.name):
+            for half, rest in permutations(halves):
+                if rest.stems and rest.stems <= rival.stems and len(rival.stems - rest.stems) <= _MOST_MODIFIERS:
+                    return half
+        return arm
+
+    return own_half(one, other), own_half(other, one)
 
 
 def pair_features(abstract: Abstract, arms: list[Arm], numbers: Iterable[int]) -> Iterator[Floats]:

@@ -8,8 +8,9 @@ import numpy as np
 
 from trialmatch.evidence.abstract import Abstract
 from trialmatch.evidence.appraisal import DIRECTIONS, Finding
-from trialmatch.evidence.arms import Arm, arms_of, pair_features
+from trialmatch.evidence.arms import Arm, apart, arms_of, pair_features
 from trialmatch.evidence.comparisons import direction_features
+from trialmatch.evidence.flaws import flaw_of
 from trialmatch.evidence.linear import Floats, Weights, probability
 from trialmatch.evidence.names import marks
 from trialmatch.evidence.results import outcome_features, outcomes_in, sentence_features
@@ -57,8 +58,9 @@ def findings_of(abstract: Abstract, heads: Heads) -> list[Finding]:
     found: dict[tuple[str, ...], Finding] = {}
     for number, chances in zip(numbers, by_sentence, strict=True):
         one, other, surety = _compared(arms, chances)
-        for finding in _in_sentence(abstract, number, evidence[number] * surety**_ARM_POWER, (one, other), heads):
-            found.setdefault((one.name, other.name, finding.outcome.lower(), finding.direction), finding)
+        for finding in _in_sentence(abstract, number, evidence[number] * surety**_ARM_POWER, apart(one, other), heads):
+            said = finding.intervention, finding.comparator, finding.outcome.lower(), finding.direction
+            found.setdefault(said, finding)
     return list(found.values())
 
 
@@ -79,9 +81,11 @@ def _in_sentence(
     one, other = pair
     reported = heads.chances("outcome", outcome_features(abstract, outcomes))
     for outcome, is_reported in zip(outcomes, reported, strict=True):
+        if chance * is_reported < FINDING_THRESHOLD:
+            continue
         ways = heads.direction(abstract, number, marks(abstract.stems[number], outcome.words, one.stems, other.stems))
-        if chance * is_reported * ways.max() >= FINDING_THRESHOLD:
-            direction, sentence = DIRECTIONS[int(np.argmax(ways))], abstract.sentence_text(number)
-            yield Finding(
-                one.name, other.name, abstract.name(outcome), direction, sentence, round(float(ways.max()), 3)
-            )
+        direction, sentence = DIRECTIONS[int(np.argmax(ways))], abstract.sentence_text(number)
+        found = Finding(one.name, other.name, abstract.name(outcome), direction, sentence, round(float(ways.max()), 3))
+        is_likely = chance * is_reported * ways.max() >= FINDING_THRESHOLD
+        if is_likely and not flaw_of(found, abstract.sentences[number].sentence):
+            yield found

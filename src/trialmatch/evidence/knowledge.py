@@ -15,11 +15,19 @@ class NotReports(Rule, frozen=True):
     protocol_title: str
 
 
+class Flaws(Rule, frozen=True):
+    no_comparisons: tuple[str, ...]
+    adjusted_for: str
+    no_outcomes: tuple[str, ...]
+    no_names: tuple[str, ...]
+
+
 class EvidenceRules(Rule, frozen=True):
     controls: tuple[str, ...]
     people: tuple[str, ...]
     measuring: tuple[str, ...]
     vague: tuple[str, ...]
+    flaws: Flaws
     not_reports: NotReports
     design_cues: dict[str, str]
 
