@@ -54,6 +54,18 @@ def test_walks_folders_in_order_without_hidden_files(tmp_path):
     assert [file.read() for file in walk(tmp_path)] == [b"a one.txt", b"b/two.txt"]
 
 
+def test_linked_folders_are_read_once_and_a_broken_link_is_named(tmp_path):
+    for folder in ("export", "elsewhere"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "elsewhere/a").write_text("a")
+    (tmp_path / "export/more").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "export/loop").symlink_to(tmp_path / "export")
+    assert [file.read() for file in walk(tmp_path / "export")] == [b"a"]
+    (tmp_path / "export/gone").symlink_to(tmp_path / "nowhere")
+    with pytest.raises(UnreadableFileError, match="gone: cannot be read"):
+        list(walk(tmp_path / "export"))
+
+
 @pytest.mark.parametrize(
     ("data", "cause"),
     [

@@ -4,6 +4,7 @@ import csv
 import hashlib
 import io
 import os
+import re
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -53,6 +54,14 @@ def load_table(name: str, shape: type[Shape]) -> list[Shape]:
         except (ValueError, csv.Error, msgspec.ValidationError) as problem:
             raise TrialmatchError(f"{path}, line {reader.line_num}: {problem}") from problem
     return rows
+
+
+def compiled(pattern: str, name: str) -> re.Pattern[str]:
+    """A regular expression that was put together from the rules file `name`. It matches in any case."""
+    try:
+        return re.compile(pattern, re.IGNORECASE)
+    except re.error as problem:
+        raise TrialmatchError(f"{name} in the site rules: {problem.msg} in a pattern") from problem
 
 
 def rules_fingerprint() -> str:

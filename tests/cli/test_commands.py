@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 from datetime import date
+from itertools import product
 
 import pytest
 from fhir.resources.R4B.bundle import Bundle
@@ -101,23 +102,6 @@ def test_help_offers_only_formats_that_work(run, command):
         assert run(command, *arguments[command], "--format", output.upper()).out.strip()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize(
-    "text",
-    [
-        REFERRAL.read_text(encoding="utf-8") + "\nShe has Sjögren syndrome.",
-        "mrn,date of birth,sex,date,test,value,unit\n7,1960-03-15,F,2026-05-20,Creatinine,80,µmol/L\n",
-    ],
-    ids=["summary", "table"],
-)
-def test_a_record_as_windows_saves_it(run, tmp_path, text, encoding):
-    (tmp_path / "Zoë's files").mkdir()
-    clean, saved = tmp_path / "my patient.txt", tmp_path / "Zoë's files/my patient.txt"
-    clean.write_text(text, encoding="utf-8")
-    saved.write_text(text, encoding=encoding, newline="\r\n")
-    assert run("facts", saved, "--format", "json").out == run("facts", clean, "--format", "json").out
-
-
 def test_the_demo_keeps_its_date_but_ones_own_patient_is_judged_today(run, tmp_path):
     (tmp_path / "mine.json").write_bytes(DIABETES.read_bytes().replace(b"demo-diabetes", b"mine"))
     days = [json.loads(run(path, "--format", "json").out)["as_of"] for path in (DIABETES, tmp_path / "mine.json")]
@@ -156,14 +140,25 @@ def test_which_registry_is_used(run, listed, own, monkeypatch, tmp_path):
     monkeypatch.setenv("TRIALMATCH_REGISTRY", str(folder))
     assert listed(DIABETES) == [101]
     assert 10 in listed("--registry", "demo", DIABETES)
+    assert 10 in listed("--registry=demo", "match", DIABETES)
     monkeypatch.delenv("TRIALMATCH_REGISTRY")
     monkeypatch.setenv("TRIALMATCH_HOME", str(tmp_path / "home"))
     run("import", tmp_path / "in")
     assert listed(DIABETES) == [101]
 
 
-def test_output_says_how_old_the_registry_is(run, own):
-    text = " ".join(run(DIABETES, *own(study(1, updated="2020-03-04"))).out.split())
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        *product([[DIABETES], ["explain", DIABETES, nct(1)]], options.Format),
+        *product([["show", nct(1)]], options.TrialFormat),
+        *product([["evidence", "diabetes"]], options.EvidenceFormat),
+    ],
+)
+def test_every_format_says_how_old_the_registry_is(run, own, command, output):
+    said = run(*command, *own(study(1, updated="2020-03-04")), "--format", output.value)
+    # A table without rows has nowhere to say it.
+    text = " ".join((said.err if output == "csv" and len(said.out.splitlines()) == 1 else said.out).split())
     assert "newest update 2020-03-04" in text
     assert f"{(date.today() - date(2020, 3, 4)).days:,} days old" in text
 

@@ -6,10 +6,8 @@ import pytest
 from charts import TODAY, assessed, patient_from
 
 from trialmatch.criteria.atoms import Bound, Limit
-from trialmatch.criteria.reading import read_eligibility
 from trialmatch.criteria.tree import AllOf, AnyOf, AtLeast, IfThen, Not
 from trialmatch.matching.charting import chart_of
-from trialmatch.matching.dependence import keys_of_node
 from trialmatch.matching.evaluator import judge
 
 SEEDS = range(25)
@@ -102,20 +100,3 @@ def test_the_evaluator_agrees_with_a_naive_one(seed):
     for _ in range(40):
         tree = some_tree(chance, 4)
         assert judge(tree, chart).verdict == {0: "fail", 0.5: "unknown", 1: "pass"}[naive(tree)]
-
-
-@pytest.mark.parametrize("seed", SEEDS)
-def test_answers_shared_between_charts_are_those_that_each_would_get(seed):
-    chance = random.Random(seed)
-    others = ["Pregnancy", "Allergy to the study drug", "Type 1 diabetes", "Small cell lung cancer", "Zorblat syndrome"]
-    entries = ["c: pregnancy @30", "a: penicillin", "c: type 2 diabetes", "c: lung cancer", "c: Zorblat syndrome"]
-    criteria = some_criteria(chance) + "".join(f"* {bar}\n" for bar in others)
-    patients = [
-        patient_from("; ".join([chance.choice(["F30", "M30"]), *chance.sample(entries + some_entries(chance), 3)]))
-        for _ in range(6)
-    ]
-    for requirement in read_eligibility(criteria).logic.requirements:
-        for patient in patients:
-            shared, own = chart_of(patient, TODAY), chart_of(patient, TODAY)
-            own.keys |= keys_of_node(requirement.node)
-            assert judge(requirement.node, shared).detail() == judge(requirement.node, own).detail()

@@ -131,6 +131,10 @@ def test_bundles_that_use_the_same_ids_keep_their_own_drugs(tmp_path):
         ({"Condition.json": {"error": "forbidden"}}, {"condition"}),
         ({"Condition.json": ""}, {"condition"}),
         (
+            {"procedures.xls": b"\xd0\xcf", "allergies.txt": "None known.", "problems.pdf": "%PDF"},
+            {"procedure", "allergy"},
+        ),
+        (
             {"2.json": '{"resourceType": "Bundle", "entry": [{'},
             {"condition", "drug", "procedure", "allergy", "family", "result"},
         ),

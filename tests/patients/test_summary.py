@@ -5,7 +5,7 @@ import pytest
 from trialmatch.criteria.atoms import Manual
 from trialmatch.errors import TrialmatchError
 from trialmatch.matching.charting import chart_of
-from trialmatch.matching.consent import stated_willingness
+from trialmatch.matching.evaluator import judge
 from trialmatch.patients.summaries.reading import LONGEST_SUMMARY, read_summary
 
 TODAY = date(2026, 6, 1)
@@ -126,7 +126,7 @@ def test_finds_the_main_complaint_and_its_stage():
 )
 def test_stated_willingness_settles_only_its_own_matter(text, criterion, is_settled):
     chart = chart_of(read_summary(OPENING + text, "p"), TODAY)
-    assert (stated_willingness(Manual(criterion), chart) is not None) == is_settled
+    assert (judge(Manual(criterion), chart).verdict == "pass") == is_settled
 
 
 @pytest.mark.parametrize(("words", "times"), [("Buy paper and ink.", 1), ("gout ", 1000), ("Gout. ", LONGEST_SUMMARY)])

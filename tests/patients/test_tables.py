@@ -33,6 +33,8 @@ def read_table(content, name="export.csv"):
         "Laboratory results, all wards\n\n" + LABS.replace("\n7", "\n,,,,,\n\n7") + "Printed by the laboratory\n",
         "sep=;\n" + LABS.replace(",", " ; ").upper().replace("G/DL", "g/dL"),
         LABS.replace("11.5,g/dL", "11.5 g/dL,"),
+        LABS.replace("11.5", "１１．５").replace("\n7,2024-05-20", "\n７,２０２４－０５－２０"),
+        LABS.replace("range\n", "range,Note\n").replace("15.5", '15.5,"low, again\nsee ward, then repeat"'),
         "mrn,LOINC,value,units,collected,ref_low,ref_high\n7,718-7,11.5,g/dL,2024-05-20,12,15.5\n",
         *(
             LABS.replace("2024-05-20", spelling)
@@ -110,6 +112,7 @@ def test_other_numbers_settle_the_decimal_mark(other, value):
         ),
         (LABS.replace("2024-05-20", "20/05/24"), "two digits"),
         ('patient,test,value\n7,Ferritin,"1,234"\n', "decimal mark"),
+        ('patient,test,value\n7,Ferritin,"12\n7,Sodium,140\n', "quotation mark is not closed"),
         ("patient;test;value\n7;Ferritin;1.234\n", "decimal mark"),
     ],
 )
@@ -131,6 +134,25 @@ def test_a_table_that_is_not_recognised_is_reported():
     patient = read_table("who,what\n7,Warfarin\n", "medications.csv")
     assert patient.unavailable == {"drug"}
     assert "headers" in patient.warnings[-1]
+
+
+def test_a_column_that_is_not_read_is_named_and_its_kind_is_not_presumed_absent():
+    patient = read_files({"clinic.csv": "MRN,DOB,Diagnosis,Medication,Ward\n7,1960-03-15,Asthma,Warfarin,3\n"})
+    assert patient.unavailable == {"condition"}
+    assert [reason.split('"')[1] for reason, _ in patient.skipped] == ["Diagnosis", "Ward"]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_summary"),
+    [
+        ("mrn,dob,test,value\n7,1960-03-15,Sodium,140\n", False),
+        ("Results\nmrn\tdob\ttest\tvalue\n7\t1960-03-15\tSodium\t140\n", False),
+        ("A 60-year-old man with gout.\nTest\tResult\tUnit\nSodium\t140\tmmol/L\n", True),
+    ],
+)
+def test_a_text_file_is_a_table_or_a_summary(text, is_summary):
+    patient = read_files({"a.txt": text})
+    assert (patient.is_summary, [result.value for result in patient.results]) == (is_summary, [140])
 
 
 def test_rows_of_other_patients_stay_out():

@@ -73,11 +73,13 @@ def _run(arguments: list[str]) -> int:
 
 def _with_command_first(arguments: list[str]) -> list[str]:
     """A command may follow options that take values, as in `--registry reg show ID`. With none, it is `match`."""
-    for position in range(0, len(arguments), 2):
+    position = 0
+    while position < len(arguments):
         if arguments[position] in COMMANDS:
             return [arguments[position], *arguments[:position], *arguments[position + 1 :]]
         if not arguments[position].startswith("--"):
             break
+        position += 1 if "=" in arguments[position] else 2
     if arguments[0].isalpha() and not Path(arguments[0]).exists():
         raise TrialmatchError(f"{arguments[0]}: neither a file nor a command; the commands are {', '.join(COMMANDS)}")
     return ["match", *arguments]

@@ -10,8 +10,6 @@ from trialmatch.cli.options import (
     RegistryOption,
     RulesOption,
     TrialArgument,
-    day_for,
-    open_registry,
 )
 from trialmatch.cli.terminal import say, show, write, write_json
 
@@ -27,26 +25,20 @@ def command(
     rules: RulesOption = None,
 ) -> None:
     """Show each criterion's verdict and the facts behind it."""
-    from datetime import date
-
-    from trialmatch.matching.charting import chart_of
+    from trialmatch.cli.case import open_case
     from trialmatch.matching.filters import Filters
     from trialmatch.matching.notices import death_notice, record_notices
-    from trialmatch.patients.reading import read_patient
     from trialmatch.registry.trial_evidence import trial_evidence
-    from trialmatch.reports.occasion import Occasion
-    from trialmatch.screening.decisions import flag_notices, overrides_from, read_decisions
-    from trialmatch.screening.decisions_log import choose_log
+    from trialmatch.screening.decisions import flag_notices, overrides_from
 
-    record = read_patient(patient)
-    trials = open_registry(registry)
-    day = day_for(patient, trials, as_of)
-    decided = read_decisions(choose_log(decisions, trials.store), date.today())
-    standings = decided.standings(trials.store, trials.store.trial(trial).id, chart_of(record, day)) if decided else []
-    explained = trials.explain(record, trial, day, overrides_from(standings), Filters(near=near))
-    notices = ["The patient is recorded as deceased."] if death_notice(record, day) else record_notices(explained.chart)
-    occasion = Occasion(record, day, trials.store, date.today(), (*notices, *flag_notices(standings)))
-    evidence = trial_evidence(trials.store, trial)
+    case = open_case(patient, registry, as_of, decisions)
+    store = case.registry.store
+    standings = case.decisions.standings(store, store.trial(trial).id, case.chart()) if case.decisions else []
+    explained = case.registry.explain(case.patient, trial, case.as_of, overrides_from(standings), Filters(near=near))
+    is_dead = death_notice(case.patient, case.as_of)
+    notices = ["The patient is recorded as deceased."] if is_dead else record_notices(explained.chart)
+    occasion = case.occasion(*notices, *flag_notices(standings))
+    evidence = trial_evidence(store, trial)
     match output:
         case Format.TABLE:
             from trialmatch.reports.evidence_tables import trial_evidence_table

@@ -13,8 +13,6 @@ from trialmatch.cli.options import (
     PatientArgument,
     RegistryOption,
     RulesOption,
-    day_for,
-    open_registry,
 )
 from trialmatch.cli.terminal import say, show, write, write_json
 
@@ -43,23 +41,14 @@ def command(
     rules: RulesOption = None,
 ) -> None:
     """Rank the trials that a patient could join."""
-    from datetime import date
-
-    from trialmatch.matching.charting import chart_of
+    from trialmatch.cli.case import open_case
     from trialmatch.matching.filters import Filters
-    from trialmatch.patients.reading import read_patient
-    from trialmatch.reports.occasion import Occasion
-    from trialmatch.screening.decisions import read_decisions
-    from trialmatch.screening.decisions_log import choose_log
 
-    record = read_patient(patient)
-    trials = open_registry(registry)
-    day = day_for(patient, trials, as_of)
+    case = open_case(patient, registry, as_of, decisions)
     filters = Filters(conditions=tuple(condition or ()), phases=tuple(phase or ()), near=near, within=within)
-    decided = read_decisions(choose_log(decisions, trials.store), date.today())
-    overrides = decided.overrides(trials.store, chart_of(record, day)) if decided else None
-    shortlist = trials.search(record, day, limit, any_status, filters, overrides, unmet)
-    occasion = Occasion(record, day, trials.store, date.today(), shortlist.notices)
+    overrides = case.decisions.overrides(case.registry.store, case.chart()) if case.decisions else None
+    shortlist = case.registry.search(case.patient, case.as_of, limit, any_status, filters, overrides, unmet)
+    occasion = case.occasion(*shortlist.notices)
     match output:
         case Format.TABLE:
             from trialmatch.reports.tables import shortlist_table

@@ -129,10 +129,3 @@ def open_registry(folder: Path | None) -> Registry:
             f"To read them again: trialmatch import --registry {registry.store.folder}"
         )
     return registry
-
-
-def day_for(patient: Path, registry: Registry, as_of: date | None) -> date:
-    """Today, except for the demo's own patients against the demo, whose answers must not change as time passes."""
-    from trialmatch.registry.locations import DEMO_DATE, is_example
-
-    return as_of or (DEMO_DATE if registry.store.is_demo and is_example(patient) else date.today())

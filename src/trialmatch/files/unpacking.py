@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import io
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib import import_module
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import IO, Any, cast
 
 from trialmatch.files.streams import MEGABYTE, NamedStream, UnreadableFileError, reading
@@ -35,7 +36,7 @@ def list_files(path: Path | str) -> list[Path]:
             raise UnreadableFileError(f"{path}: no such file or folder")
         if not path.is_dir():
             return [path]  # a pipe
-        return sorted(file for file in path.rglob("*") if file.is_file() and not _is_hidden(file.relative_to(path)))
+        return list(_files_under(path, set()))
 
 
 def unpack(file: Path) -> Iterator[NamedStream]:
@@ -48,6 +49,20 @@ def unpack_bytes(data: bytes, name: str) -> Iterator[NamedStream]:
     """As `unpack`, for an upload or a download."""
     with reading(name):
         yield from _layers(NamedStream(name, _in_memory(data)), _Meter(name), 0)
+
+
+def _files_under(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    """`Path.rglob` passes in silence over linked folders, folders that may not be read, and broken links."""
+    if (real := folder.resolve()) in seen:
+        return
+    seen.add(real)
+    with reading(str(folder)), os.scandir(folder) as listing:
+        entries = sorted((entry for entry in listing if not _is_hidden(entry.name)), key=lambda entry: entry.name)
+    for entry in entries:
+        if entry.is_dir():
+            yield from _files_under(folder / entry.name, seen)
+        elif entry.is_file() or entry.is_symlink():
+            yield folder / entry.name
 
 
 def _layers(file: NamedStream, meter: _Meter, depth: int) -> Iterator[NamedStream]:
@@ -76,7 +91,7 @@ def _zip_members(name: str, stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]
 
     with zipfile.ZipFile(stream) as archive:
         for member in sorted(archive.infolist(), key=lambda member: member.filename):
-            if not member.is_dir() and not _is_hidden(PurePosixPath(member.filename)):
+            if not member.is_dir() and not _is_hidden(member.filename):
                 if member.flag_bits & 1:
                     raise UnreadableFileError(f"{name}: protected by a password; unpack it first")
                 yield f"{name}/{member.filename}", archive.open(member)
@@ -87,13 +102,13 @@ def _tar_members(name: str, stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]
 
     with tarfile.open(fileobj=stream, mode="r|", bufsize=1 << 16) as archive:
         for member in archive:
-            if member.isfile() and not _is_hidden(PurePosixPath(member.name)):
+            if member.isfile() and not _is_hidden(member.name):
                 yield f"{name}/{member.name}", cast(IO[bytes], archive.extractfile(member))
 
 
-def _is_hidden(path: Path | PurePosixPath) -> bool:
+def _is_hidden(path: str) -> bool:
     """Includes what Finder adds to archives and the lock files of open Office documents."""
-    return any(part.startswith((".", "__MACOSX", "~$")) and part != ".." for part in path.parts)
+    return any(part.startswith((".", "__MACOSX", "~$")) and part not in (".", "..") for part in path.split("/"))
 
 
 def _in_memory(data: bytes) -> io.BufferedReader:

@@ -14,6 +14,8 @@ Codings = tuple[tuple[str, str, str], ...]
 
 CACHE_SIZE = 1 << 16
 MAX_NAME_LENGTH = 1000
+# NFKC would do this too, but it also turns 10⁹ into 109.
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 
 
 class GapRules(Rule, frozen=True):
@@ -36,6 +38,7 @@ class RecordRules(Rule, frozen=True):
     gaps: GapRules
     variants: VariantRules
     displays: dict[str, str]
+    flags: frozenset[str]
 
 
 class Coded(NamedTuple):
@@ -103,7 +106,12 @@ def meaning_of(resource_type: str, status: str | bytes) -> tuple[Meaning | None,
     return None, ""
 
 
+def usual_forms(text: str) -> str:
+    """With accents joined to their letters, and full-width digits, letters and signs as plain ones."""
+    return text if text.isascii() else normalize("NFC", text).translate(_FULL_WIDTH)
+
+
 def tidy(text: str) -> str:
     """On one line, without the invisible characters that some systems leave in."""
-    text = normalize("NFC", " ".join(text[:MAX_NAME_LENGTH].split()))
+    text = usual_forms(" ".join(text[:MAX_NAME_LENGTH].split()))
     return text if text.isprintable() else "".join(filter(str.isprintable, text))

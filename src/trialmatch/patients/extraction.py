@@ -2,7 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from io import BytesIO
+from itertools import chain, islice, repeat
 from typing import Any
 
 from msgspec import DecodeError
@@ -27,7 +29,10 @@ from trialmatch.patients.scope import Scope, id_in
 LINES_SUFFIXES = {".ndjson", ".jsonl"}
 BULK_EXPORT_LOG = "log.ndjson"
 TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx", ".xlsm"}
+BLOCK_BYTES = 1 << 18  # small enough to stay in the processor's cache from decoding to extraction
+BLOCKS_A_CHUNK = 128  # a chunk has one piece for each patient in it
 
+_EVERY_TURN = repeat(True)
 _READERS: dict[type, Callable[[Any, fhir.Entry, Scope], None]] = {
     fhir.Condition: events.read_condition,
     fhir.AllergyIntolerance: events.read_condition,
@@ -58,66 +63,94 @@ def format_of(file: NamedStream) -> str:
         return "xml"
     if file.suffix != ".txt":
         return ""
-    # Excel saves tab-separated tables as .txt.
+    # Excel and many exports save tables as .txt.
     from trialmatch.patients.tables.layout import starts_a_table
 
     return "table" if starts_a_table(to_text(file.stream.peek(4096)[:4096])) else "text"
 
 
-def extract_file(file: NamedStream) -> Iterator[Extract]:
-    """A chunk at a time. Raises if the file as a whole cannot be read."""
+def extract_file(file: NamedStream, turns: Iterator[bool] = _EVERY_TURN) -> Iterator[Extract]:
+    """A chunk at a time. Raises if the file as a whole cannot be read.
+
+    Workers that share a file take `turns`: one for each block of lines, or for the whole of any other file.
+    """
     kind = format_of(file)
+    if kind != "lines" and not next(turns):
+        return
     if not file.stream.peek(1) and kind != "lines":
         raise UnreadableFileError(f"{file.name}: the file is empty")
     if gaps.file_clue(file.name).startswith(BULK_EXPORT_LOG):
         return
     if kind == "lines":
-        line = 1
-        for block in file.json_blocks():
-            yield extract_lines(block, file.name, line)
-            line += block.count(b"\n")
+        blocks = _decoded_blocks(file, turns)
+        for first in blocks:
+            yield extract(chain([first], islice(blocks, BLOCKS_A_CHUNK - 1)), file.name)
     elif kind == "json":
-        yield extract(decode_document(file.json_bytes(), file.name), file.name)
+        yield extract([decode_document(file.json_bytes(), file.name)], file.name)
     elif kind == "xml":
-        yield extract(decode_xml(file.read(), file.name), file.name)
+        yield extract([decode_xml(file.read(), file.name)], file.name)
     elif kind == "table":
         from trialmatch.patients.tables.reading import decode_tables
 
         for decoded in decode_tables(file):
-            yield decoded if isinstance(decoded, Extract) else extract(decoded, file.name)
+            yield decoded if isinstance(decoded, Extract) else extract([decoded], file.name)
     else:
-        raise UnreadableFileError(f"{file.name}: not FHIR (JSON, NDJSON, XML) or a table (CSV, .xlsx)")
+        raise UnreadableFileError(
+            f"{file.name}: not FHIR (JSON, NDJSON, XML), a table (.csv, .xlsx) or a case summary (.txt)"
+        )
 
 
 def extract_lines(block: bytes, name: str, first_line: int = 1) -> Extract:
     """Whole lines of NDJSON, from anywhere in a file."""
-    return extract(decode_lines(block, name, first_line), name)
+    return extract([decode_lines(block, name, first_line)], name)
 
 
-def extract(decoded: Decoded, name: str) -> Extract:
-    found = Extract()
-    try:
-        _read_entries(decoded.entries, None, name, found)
-    except (DecodeError, RecursionError) as problem:
-        raise UnreadableFileError(f"{name}: {reason_for(problem)}") from problem
-    for unreadable in decoded.unreadable:
-        found.faults.append(Fault(unreadable.place, unreadable.reason))
-        found.pieces.append(_loss(unreadable, name))
+def extract(parts: Iterable[Decoded], name: str) -> Extract:
+    found, scope = Extract(), Scope()
+    for decoded in parts:
+        try:
+            _read_entries(decoded.entries, None, scope, name, found)
+        except (DecodeError, RecursionError) as problem:
+            raise UnreadableFileError(f"{name}: {reason_for(problem)}") from problem
+        for unreadable in decoded.unreadable:
+            found.faults.append(Fault(unreadable.place, unreadable.reason))
+            found.pieces.append(_loss(unreadable, name))
+    _close(scope, found)
     return found
 
 
-def _read_entries(entries: list[fhir.Entry], bundle: fhir.Bundle | None, name: str, found: Extract) -> None:
+def _decoded_blocks(file: NamedStream, turns: Iterator[bool]) -> Iterator[Decoded]:
+    line = 1
+    for block in file.json_blocks(BLOCK_BYTES):
+        if next(turns):
+            yield decode_lines(block, file.name, line)
+        line += len(BytesIO(block).readlines())  # quicker than counting the line ends
+
+
+def _read_bundle(bundle: fhir.Bundle, name: str, found: Extract) -> None:
+    scope = Scope()
+    _read_entries(bundle.entry, bundle, scope, name, found)
+    if bundle.link:
+        scope.piece(NOBODY).gaps += gaps.page_gaps(bundle, name)
+    named = scope.pieces.keys() - {NOBODY}
+    if len(named) == 1 and NOBODY in scope.pieces:
+        scope.pieces[NOBODY].patient = named.pop()
+    _close(scope, found)
+
+
+def _read_entries(
+    entries: list[fhir.Entry], bundle: fhir.Bundle | None, scope: Scope, name: str, found: Extract
+) -> None:
     groups: defaultdict[type, list[Any]] = defaultdict(list)
     for entry in entries:
         groups[type(entry.resource)].append(entry)
     if fhir.MedicationOrder in groups or any(entry.resource.patient for entry in groups.get(fhir.Condition, ())):
         raise UnreadableFileError(f"{name}: this is FHIR DSTU2, which is not read; export it as R4")
     for entry in groups.pop(fhir.Bundle, ()):
-        _read_entries(entry.resource.entry, entry.resource, name, found)
+        _read_bundle(entry.resource, name, found)
 
     # What others refer to comes first.
-    scope = Scope()
-    shared = _read_shared(groups.pop(fhir.Medication, []), groups.pop(fhir.Practitioner, []), scope)
+    _read_shared(groups.pop(fhir.Medication, []), groups.pop(fhir.Practitioner, []), scope)
     for entry in groups.pop(fhir.Patient, ()):
         people.read_person(entry.resource, entry, scope, name)
     people.read_encounters(groups.pop(fhir.Encounter, ()), scope)
@@ -128,32 +161,23 @@ def _read_entries(entries: list[fhir.Entry], bundle: fhir.Bundle | None, name: s
                 reader(entry.resource, entry, scope)
         else:
             _note_others(group, bundle, name, scope.piece(NOBODY))
-    if bundle and bundle.link:
-        scope.piece(NOBODY).gaps += gaps.page_gaps(bundle, name)
-
-    if shared:
-        _resolve_locally(scope, shared)
-        merge_shared(found.shared, shared)
-    named = [piece for piece in scope.pieces.values() if piece.patient != NOBODY]
-    if bundle and len(named) == 1 and NOBODY in scope.pieces:
-        scope.pieces[NOBODY].patient = named[0].patient
-    found.pieces += scope.pieces.values()
 
 
-def _read_shared(medications: list[Any], practitioners: list[Any], scope: Scope) -> dict[str, Shared]:
-    shared = {}
+def _read_shared(medications: list[Any], practitioners: list[Any], scope: Scope) -> None:
     for entry in practitioners:
         own_id = scope.declare("Practitioner", entry, entry.resource.id, entry.resource.identifier)
-        shared[f"Practitioner/{own_id}"] = Shared(people.name_of(entry.resource.name))
+        scope.shared[f"Practitioner/{own_id}"] = Shared(people.name_of(entry.resource.name))
     ids = [scope.declare("Medication", entry, entry.resource.id) for entry in medications]
     for own_id, entry in zip(ids, medications, strict=True):
-        shared[f"Medication/{own_id}"] = drugs.read_medication(entry.resource, scope)
-    return shared
+        scope.shared[f"Medication/{own_id}"] = drugs.read_medication(entry.resource, scope)
 
 
-def _resolve_locally(scope: Scope, shared: dict[str, Shared]) -> None:
-    """Now, since another patient's file may use the same id for another drug."""
-    for piece in scope.pieces.values():
+def _close(scope: Scope, found: Extract) -> None:
+    """Drugs are named now, since another patient's file may use the same id for another drug."""
+    shared = scope.shared
+    merge_shared(found.shared, shared)
+    found.pieces += scope.pieces.values()
+    for piece in scope.pieces.values() if shared else ():
         for place, waiting in enumerate(piece.pending):
             if waiting.event and drugs.is_complete(waiting.medication, shared):
                 event = drugs.with_medication(waiting.event, waiting.medication, shared)

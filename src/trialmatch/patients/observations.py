@@ -17,7 +17,6 @@ from trialmatch.vocabulary.analytes import link_test, understands_unit
 from trialmatch.vocabulary.loinc import is_loinc, loinc_name
 
 _NO_QUANTITY = Quantity()
-_FLAGS = {"H", "HH", "L", "LL", "A", "N", "High", "Low"}
 
 
 def read_observations(entries: Iterable[Entry], scope: Scope) -> None:
@@ -82,7 +81,7 @@ def _written_result(part: Observation, source: str, day: Days | None) -> Result 
         analyte, name, _, code = _test(bytes(part.code), "", "")
         return Result(analyte, name, source, day, text=text, code=code)
     # In "11.5 H" beside a unit, the letter is a flag. Any other unit that is written with the number is the true one.
-    is_flag = bool(quantity.unit or quantity.code) and amount.unit in _FLAGS
+    is_flag = bool(quantity.unit or quantity.code) and amount.unit in record_rules().flags
     unit_code, unit = ("", amount.unit) if amount.unit and not is_flag else (quantity.code, quantity.unit)
     number = Observation(code=part.code, value_quantity=Quantity(amount.value, unit, unit_code))
     number.reference_range = part.reference_range

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePath
-from unicodedata import normalize
 
 from msgspec.structs import replace
 
@@ -65,14 +64,19 @@ def _gather(files: Iterable[NamedStream]) -> tuple[Extract, dict[str, str], list
                 raise
             # A stray file of another format is the least likely reason for finding no patient.
             errors.insert(0 if kind else len(errors), error)
-            found.pieces.append(_not_read(file.name))
-            if kind:
-                found.pieces[-1].gaps += gap_for([file_clue(file.name)], str(error), "lost", could_be_anything=True)
+            found.pieces.append(_not_read(file.name, error if kind else None))
     return found, texts, errors
 
 
-def _not_read(name: str) -> Piece:
-    return Piece(NOBODY, skipped={f"{file_clue(name)}, which was not read": 1})
+def _not_read(name: str, damage: UnreadableFileError | None = None) -> Piece:
+    """A file of another format is missed too if its name tells what it holds, as "medications.xls" does."""
+    clue = file_clue(name)
+    gaps = (
+        gap_for([clue], str(damage), "lost", could_be_anything=True)
+        if damage
+        else gap_for([clue], f"{name} was not read", "doubtful")
+    )
+    return Piece(NOBODY, gaps=list(gaps), skipped={f"{clue}, which was not read": 1})
 
 
 def _from_summary(name: str, text: str) -> Patient:
@@ -81,7 +85,7 @@ def _from_summary(name: str, text: str) -> Patient:
     from trialmatch.patients.summaries.reading import read_summary
 
     try:
-        return read_summary(normalize("NFC", text), PurePath(name).stem)
+        return read_summary(text, PurePath(name).stem)
     except TrialmatchError as error:
         raise TrialmatchError(f"{name}: {error}") from error
 

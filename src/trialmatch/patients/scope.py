@@ -1,17 +1,18 @@
-"""Turns the references within one Bundle or block of lines into keys that hold across files."""
+"""Turns the references within one Bundle or chunk of lines into keys that hold across files."""
 
 from collections.abc import Iterable
 from functools import lru_cache
 from urllib.parse import unquote
 
 from trialmatch.patients.decoding import decode_as
-from trialmatch.patients.pieces import NOBODY, Piece
+from trialmatch.patients.pieces import NOBODY, Piece, Shared
 from trialmatch.patients.resources import Clinical, Entry, Identifier, Reference
 
 
 class Scope:
     def __init__(self) -> None:
         self.pieces: dict[str, Piece] = {}
+        self.shared: dict[str, Shared] = {}
         self._by_reference: dict[str, Piece] = {}
         self._ids: dict[str, str] = {}  # of full URLs and identifiers
         self._servers: dict[str, str] = {}  # the full URL of each "Type/id" that has an absolute one

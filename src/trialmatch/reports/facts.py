@@ -11,6 +11,7 @@ from msgspec.structs import asdict
 from rich.console import Group, RenderableType
 
 from trialmatch.patients.facts import Days, Event, Patient, Result
+from trialmatch.patients.gaps import KIND_NAMES
 from trialmatch.patients.unmapped import Unmapped
 from trialmatch.patients.values import days_of
 from trialmatch.reports.layout import column, labelled, table, words
@@ -48,7 +49,7 @@ def facts_table(patient: Patient, unmapped: Sequence[Unmapped]) -> RenderableTyp
         ("Born", _days(patient.born)),
         ("Age", "" if patient.stated_age is None else f"{patient.stated_age:g}"),
         ("Died", _days(patient.died) or "date not given" if patient.deceased else ""),
-        ("Incomplete", ", ".join(sorted(patient.unavailable))),
+        ("Incomplete", ", ".join(sorted(KIND_NAMES[kind] for kind in patient.unavailable))),
     ]
     parts: list[RenderableType] = [words(f"Patient {patient.id}", "bold"), labelled(about)]
     last = "Sentence" if patient.is_summary else "Times"
@@ -168,7 +169,7 @@ def _span(event: Event) -> str:
 
 
 def _value(result: Result) -> str:
-    return result.text if result.value is None else f"{result.comparator}{result.value:.6g} {result.unit}".strip()
+    return result.text if result.value is None else f"{result.comparator}{result.value:.10g} {result.unit}".strip()
 
 
 def _days(days: Days | None) -> str:

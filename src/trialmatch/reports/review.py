@@ -10,12 +10,12 @@ from trialmatch.criteria.tree import Node, Wording, atoms_of
 from trialmatch.matching.chart import Chart
 from trialmatch.matching.evaluator import judge
 from trialmatch.matching.judgement import Judgement, Verdict
+from trialmatch.matching.lacking import tests_waited_on
 from trialmatch.matching.match import Criterion, Match
 from trialmatch.matching.series import series_for
 from trialmatch.reports.plots import Plot, plot_of
 from trialmatch.reports.verdicts import VERDICTS, next_step
 from trialmatch.screening.decisions_answers import Standing
-from trialmatch.screening.pairs import tests_waited_on
 
 MOST_PLOTS = 3
 _SECTION_TITLE = re.compile(r"\W*(key |main )?(inclusion|exclusion|eligibility)( criteria)?\W*", re.IGNORECASE)
@@ -88,7 +88,7 @@ class Review:
             elif criterion.verdict == "manual":
                 ask.setdefault(criterion.text, line.position)
             elif criterion.verdict == "unknown":
-                tests = tests_waited_on(line.node, line.from_record, line.chart)
+                tests = tests_waited_on(line.node, line.from_record)
                 for errand in tests or [criterion.text]:
                     (order if tests else look).setdefault(errand, line.position)
         headed = {"To clear it": clear, "To order": order, "To look up in the chart": look, "To ask": ask}

@@ -7,8 +7,7 @@ from itertools import pairwise
 from string import ascii_lowercase
 from typing import Literal
 
-from trialmatch.errors import TrialmatchError
-from trialmatch.rulebook import Rule, load_rules
+from trialmatch.rulebook import Rule, compiled, load_rules
 from trialmatch.vocabulary.concepts import ancestors, concept, tables
 from trialmatch.vocabulary.linker import lookup, names_among, spot
 from trialmatch.vocabulary.tables import Table
@@ -37,6 +36,7 @@ class DisplayRules(Rule, frozen=True):
     states_procedure: tuple[str, ...]
     states_drug: tuple[str, ...]
     carriers: tuple[str, ...]
+    around_allergen: tuple[str, ...]
     contexts: dict[str, dict[Context, tuple[str, ...]]]
     implied: tuple[Implied, ...]
 
@@ -134,7 +134,7 @@ def _slips(word: str) -> Iterator[str]:
 
 
 def _allergens(text: str) -> list[str]:
-    substance = re.sub(r"\b(?:allerg\w+|intolerance|hypersensitivity|to)\b", " ", text, flags=re.I)
+    substance = _pattern(_rules().around_allergen).sub(" ", text)
     return list(lookup(substance, ("other",)) or lookup(text))
 
 
@@ -151,7 +151,4 @@ def _rules() -> DisplayRules:
 
 @cache
 def _pattern(choices: tuple[str, ...]) -> re.Pattern[str]:
-    try:
-        return re.compile(rf"(?<!\w)(?:{'|'.join(choices)})", re.IGNORECASE)
-    except re.error as problem:
-        raise TrialmatchError(f"displays.toml in the site rules: {problem.msg} in a pattern") from problem
+    return compiled(rf"(?<!\w)(?:{'|'.join(choices)})", "displays.toml")

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, cast
 
-from trialmatch.patients.summaries.rules import Context, Role, cue_table, summary_rules
+from trialmatch.patients.summaries.rules import Context, Role, cue_table, pattern, summary_rules
 from trialmatch.text.sentences import split_sentences
 
 _HEADING = re.compile(r"[\s#*]*([A-Za-z][A-Za-z /&]{1,40}?)[\s*]*(?::|$)")
 _BULLET = re.compile(r"\s*(?:[-*•#]+|\d{1,2}[.)])\s+")
 _LISTED = re.compile(r" ?/ ?|,? (?:and|or) ")
-_NEXT_ITEM = re.compile(r",| with | on ")
 _EITHER_SIDE = frozenset({"planned", "suspected"})
 _MOST_CUES = 25
 _WRAPPED_LENGTH = 55  # a line this long that stops in mid-sentence was wrapped by an editor
@@ -70,7 +69,7 @@ class Sentence:
             return False
         if cue.role == "normal":
             return not between.strip()
-        if cue.role.startswith(("suspected", "stopped")) and _NEXT_ITEM.search(between):
+        if cue.role.startswith(("suspected", "stopped")) and pattern("next_item", ",| {} ").search(between):
             return False
         return between.count(")") <= between.count("(")  # a cue in brackets ends with them
 

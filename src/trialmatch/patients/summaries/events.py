@@ -1,19 +1,16 @@
 """Reads the diagnoses, drugs, procedures and allergies in a sentence of a case summary."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from trialmatch.patients.facts import Event, EventKind
 from trialmatch.patients.summaries.context import Sentence
-from trialmatch.patients.summaries.rules import Context, summary_rules
+from trialmatch.patients.summaries.rules import Context, pattern, summary_rules
 from trialmatch.patients.summaries.terms import Term, terms_of
 from trialmatch.patients.summaries.times import Place, is_in_the_past, times_of
 from trialmatch.vocabulary.analyte_names import analytes_named
 from trialmatch.vocabulary.stages import stagings_in
-
-_TERM_ENDS = re.compile(r"\s*(?:$|[.,;:/)]|(?:and|or|nor|but|is|are|was|were|has|negative|free|ruled)\b)")
 
 
 class Mentioned(NamedTuple):
@@ -41,7 +38,8 @@ def events_in(sentence: Sentence, results: list[Place], abbreviations: dict[str,
             continue
         # "No severe pain" and "no diabetes complications" deny less than the concept.
         is_narrowed = term.narrowed_from < term.start
-        denies_less = "negation" in context and (is_narrowed or not _TERM_ENDS.match(text, term.end))
+        ends_here = pattern("term_ends", r"\s*(?:$|[.,;:/)]|{}\b)").match(text, term.end)
+        denies_less = "negation" in context and (is_narrowed or not ends_here)
         event = Event(
             _kind(term, context),
             text[term.narrowed_from : term.end],

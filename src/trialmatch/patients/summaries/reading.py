@@ -1,12 +1,12 @@
 """Reads a case summary, a few paragraphs of clinical prose, as a patient."""
 
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
 from trialmatch.errors import TrialmatchError
+from trialmatch.patients.codes import usual_forms
 from trialmatch.patients.facts import Event, Patient, Result
 from trialmatch.patients.summaries.context import Sentence, sentences_of
 from trialmatch.patients.summaries.events import Mentioned, events_in
@@ -30,7 +30,7 @@ _NOT_THE_PATIENT_NOW = frozenset({"family", "other_person", "planned"})
 def read_summary(text: str, patient_id: str) -> Patient:
     if len(text) > LONGEST_SUMMARY:
         raise TrialmatchError(f"a case summary may have {LONGEST_SUMMARY:,} characters, and this has {len(text):,}")
-    text = unicodedata.normalize("NFC", text)
+    text = usual_forms(text)
     abbreviations = find_abbreviations(text)
     mentions: list[tuple[int, Mentioned]] = []
     results: list[Result] = []
@@ -69,7 +69,9 @@ def read_summary(text: str, patient_id: str) -> Patient:
         events=events,
         results=tuple(dict.fromkeys(results)),
         is_summary=True,
-        warnings=tuple(f"the summary gives no {what}" for what, value in (("age", age), ("sex", sex)) if value is None),
+        warnings=tuple(
+            f"The summary gives no {what}." for what, value in (("age", age), ("sex", sex)) if value is None
+        ),
         narrative=" ".join(narrative),
         skipped=tuple(skipped.items()),
     )

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 from functools import cache
-from typing import Literal, NamedTuple, cast
+from typing import NamedTuple
 
 from trialmatch.patients.facts import Result
-from trialmatch.patients.summaries.rules import summary_rules, willingness_table
+from trialmatch.patients.summaries.rules import pattern, summary_rules, willingness_table
+from trialmatch.patients.values import COMPARATORS
 from trialmatch.vocabulary.analyte_names import analytes_named
 from trialmatch.vocabulary.analyte_table import analytes, is_plausible, likely_units
 from trialmatch.vocabulary.marker_statements import statements_in, variants_of
@@ -19,13 +20,8 @@ _VALUE = re.compile(
 )
 _NAME_WORD = re.compile(r"[^\s:=()\[\]]+")
 _NAME_BREAK = re.compile(r"[,;] |\band\b|\bwith\b|\bbut\b")
-_ELAPSED = re.compile(r"[- ]?(?:days?|weeks?|months?|years?|yrs?|y[/.]?o|times)(?![a-z])", re.IGNORECASE)
-_CLASS = re.compile(
-    r"\b(?P<name>NYHA|Child[- ]Pugh|Killip|ASA)(?: functional)?(?: class)?:? (?P<level>IV|I{1,3}|[ABC])\b(?![-/])"
-)
-_GESTATION = re.compile(
-    r"(?<![\w+])(\d\d?)(?: ?\+ ?\d)?[- ]?(?:weeks?|wks?|w)(?:\dd)?'? (?:of )?(?:gestation|pregnan)", re.IGNORECASE
-)
+_CLASS = r"\b(?P<name>{})(?: functional)?(?: class)?:? (?P<level>(?-i:IV|I{1,3}|[ABC]))\b(?![-/])"
+_GESTATION = r"(?<![\w+])(\d\d?)(?: ?\+ ?\d)?[- ]?(?:weeks?|wks?|w)(?:\dd)?'? (?:of )?{}"
 _DEGREES = re.compile(r" ?([CF])\b", re.IGNORECASE)
 _LONGEST_NAME = 6  # words
 _LOOK_BACK = 80  # characters
@@ -66,9 +62,9 @@ def _measured(sentence: str) -> Iterator[Placed]:
                 pair = (("sbp", value), ("dbp", float(found["second"])))
                 results = [Result(key, analytes()[key].label, sentence, value=mmhg, unit="mmHg") for key, mmhg in pair]
             elif _fits(analyte, value, unit) and (
-                analyte == "gestational_age" or not _ELAPSED.match(sentence, found.end())
+                analyte == "gestational_age" or not pattern("elapsed", "[- ]?{}(?![a-z])").match(sentence, found.end())
             ):
-                comparator = cast(Literal["", "<", "<=", ">", ">="], found["comparator"] or "")
+                comparator = COMPARATORS[found["comparator"] or ""]
                 results = [Result(analyte, name, sentence, value=value, unit=unit, comparator=comparator)]
             else:
                 continue
@@ -101,13 +97,13 @@ def _names_before(sentence: str, first: int, value_start: int) -> Iterator[tuple
 
 
 def _classes(sentence: str) -> Iterator[Placed]:
-    for found in _CLASS.finditer(sentence):
+    for found in pattern("graded_scale", _CLASS).finditer(sentence):
         for analyte in analytes_named(found["name"])[:1]:
             yield Placed(*found.span(), Result(analyte, found["name"], sentence, text=found["level"]))
 
 
 def _gestation(sentence: str) -> Iterator[Placed]:
-    for found in _GESTATION.finditer(sentence):
+    for found in pattern("gestation", _GESTATION).finditer(sentence):
         weeks = Result("gestational_age", "gestational age", sentence, value=float(found[1]), unit="weeks")
         yield Placed(*found.span(), weeks)
 

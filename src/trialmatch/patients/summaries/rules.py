@@ -1,9 +1,10 @@
 """The wording of case summaries: `rules/summary.toml`, laid over the cues that criteria use."""
 
+import re
 from functools import cache
 from typing import Literal
 
-from trialmatch.rulebook import Rule, load_rules
+from trialmatch.rulebook import Rule, compiled, load_rules
 from trialmatch.text.cues import CueRole
 from trialmatch.text.phrases import PhraseTable
 
@@ -18,6 +19,10 @@ Role = (
         "allergy_after", "family_after", "other_person_after",
     ]
 )  # fmt: skip
+
+Wording = Literal[
+    "ago", "lasted", "not_elapsed", "term_ends", "next_item", "side", "graded_scale", "gestation", "elapsed"
+]
 
 _SHARED_CUES: dict[CueRole, Role] = {"negation": "negation", "suspected": "suspected", "but": "reset"}
 
@@ -36,6 +41,7 @@ class _Willingness(Rule, frozen=True):
 
 
 class SummaryRules(Rule, frozen=True):
+    patterns: dict[Wording, tuple[str, ...]]
     female: frozenset[str]
     male: frozenset[str]
     symptoms: frozenset[str]
@@ -60,6 +66,12 @@ class SummaryRules(Rule, frozen=True):
 @cache
 def summary_rules() -> SummaryRules:
     return load_rules("summary.toml", SummaryRules)
+
+
+@cache
+def pattern(name: Wording, within: str = "{}") -> re.Pattern[str]:
+    """Any of the choices under `[patterns]`, at the braces of a wider expression."""
+    return compiled(within.replace("{}", f"(?:{'|'.join(summary_rules().patterns[name])})"), "summary.toml")
 
 
 @cache

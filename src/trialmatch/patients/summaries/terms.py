@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from trialmatch.patients.facts import EventKind
 from trialmatch.patients.summaries.context import Sentence
-from trialmatch.patients.summaries.rules import finding_table, summary_rules
+from trialmatch.patients.summaries.rules import finding_table, pattern, summary_rules
 from trialmatch.text.cues import find_cues
 from trialmatch.text.spans import Span
 from trialmatch.text.tagger import tag
@@ -15,7 +15,6 @@ from trialmatch.vocabulary.linker import lookup, spot
 
 _KINDS: dict[str, EventKind] = {"condition": "condition", "drug": "drug", "procedure": "procedure"}
 _MOST_MODIFIERS = 3
-_SITE = re.compile(r" (?:of|in) (?:the |his |her )?(?:(?:left|right|upper|lower) )*([a-z]+)( [a-z]+)?", re.IGNORECASE)
 
 
 class Term(NamedTuple):
@@ -64,7 +63,7 @@ def _candidates(text: str, spans: list[Span], abbreviations: dict[str, str]) -> 
 
 def _with_site(text: str, term: Term) -> Term:
     """A carcinoma "of the left breast" is a breast cancer."""
-    site = _SITE.match(text, term.end)
+    site = pattern("side", " (?:of|in) (?:the |his |her )?(?:{} )*([a-z]+)( [a-z]+)?").match(text, term.end)
     if site and term.kind == "condition":
         for end in (site.end(), site.end(1)):
             if sited := lookup(f"{text[site.start(1) : end]} {text[term.start : term.end]}", ("condition",)):

@@ -6,15 +6,12 @@ from itertools import pairwise
 from typing import Literal
 
 from trialmatch.patients.facts import Days
-from trialmatch.patients.summaries.rules import summary_rules
+from trialmatch.patients.summaries.rules import pattern, summary_rules
 from trialmatch.text.durations import find_durations
 
 Place = tuple[int, int]
 _Owner = Literal["before", "list before", "list after"]
 
-_AGO = re.compile(r" (?:ago|earlier|previously|prior\b|before\b)", re.IGNORECASE)
-_LASTED = re.compile(r"[-'’s]* ?(?:of|history|hx)\b", re.IGNORECASE)
-_NOT_ELAPSED = re.compile(r"[- ]*(?:old|later|after|of age|of gestation|gestation)\b", re.IGNORECASE)
 _LISTED = re.compile(r"(?: [^,;]{1,16},|,)? (?:and |or )?(?:\w+ )?")
 _LONG_AGO = re.compile(r"(?: \w+){0,2}? ?(?:\(|in |on )(?:[\w/]{1,9}[ /])?(?:19|20)\d\d\b| at (?:the )?age\b")
 _VAGUENESS = 0.2  # "two years ago" is not to the day
@@ -43,11 +40,11 @@ def _times(sentence: str) -> Iterator[tuple[int, int, Days, _Owner]]:
     for start, end, days, _ in find_durations(sentence):
         slack = round(days * _VAGUENESS)
         lead, around = sentence[start:end].lower(), (days - slack, days + slack)
-        if _NOT_ELAPSED.match(sentence, end):
+        if pattern("not_elapsed", r"[- ]*{}\b").match(sentence, end):
             continue
-        if _AGO.match(sentence, end):
+        if pattern("ago", " {}").match(sentence, end):
             yield start, end, around, "before"
-        elif _LASTED.match(sentence, end):
+        elif pattern("lasted", r"[-'’s]* ?{}\b").match(sentence, end):
             yield start, end, around, "list after"
         elif lead.startswith(("for ", "over ")):
             yield start, end, around, "list before"

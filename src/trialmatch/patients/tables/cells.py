@@ -8,6 +8,7 @@ from functools import lru_cache
 from dateutil import parser
 
 from trialmatch.files import UnreadableFileError
+from trialmatch.patients.codes import tidy
 from trialmatch.patients.tables.layout import Cell, table_rules
 from trialmatch.patients.values import MAX_VALUE_LENGTH, NUMBER, amount_of, decimal_mark_of, number_of
 
@@ -21,7 +22,7 @@ def clean_cell(cell: Cell) -> Cell:
     if not isinstance(cell, str):
         return cell
     # Spreadsheets keep leading zeros by writing ="007" or '007.
-    text = re.sub(r"""^="(.*)"$|^'(?=\d)""", r"\1", " ".join(cell.split()))
+    text = re.sub(r"""^="(.*)"$|^'(?=\d)""", r"\1", tidy(cell))
     # "Na" is sodium; "NA" is an empty cell.
     return "" if text.lower() in table_rules().empty and text != "Na" else text
 

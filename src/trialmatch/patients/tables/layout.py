@@ -54,6 +54,7 @@ class Layout:
     system: str  # that the code column's header names
     lists_people: bool
     lists_orders: bool
+    unread: dict[str, Kind | None]  # the other columns' headers, with the kind of table that each would make
 
 
 @cache
@@ -72,7 +73,11 @@ def find_delimiter(text: str) -> str:
 
 
 def starts_a_table(text: str) -> bool:
-    return "\t" in text and _header(csv_rows(text, "\t"))[0] >= 3
+    """A table that is pasted into a case summary stands under prose, and does not say whose it is."""
+    rows = list(islice(csv_rows(text, find_delimiter(text)), MAX_TITLE_ROWS))
+    count, place, headers = _header(rows)
+    owners = {_key(name) for role in ("patient", "record_number") for name in table_rules().columns[role]}
+    return count >= 3 and (not any(map(any, rows[:place])) or not owners.isdisjoint(map(_key, headers)))
 
 
 def find_layout(rows: Iterable[Row], name: str) -> Layout | None:
@@ -103,7 +108,14 @@ def find_layout(rows: Iterable[Row], name: str) -> Layout | None:
     lists_people = "born" in columns or (
         "sex" in columns and not columns.keys().isdisjoint(("patient", "record_number"))
     )
-    return Layout(header_row, headers, columns, kind, system, lists_people, first(rules.order_columns) is not None)
+    kinds = {_key(header): each for each, table in rules.tables.items() for header in (*table.text, *table.codes)}
+    unread = {
+        header: kinds.get(_key(header))
+        for place, header in enumerate(headers)
+        if _key(header) and place not in columns.values()
+    }
+    lists_orders = first(rules.order_columns) is not None
+    return Layout(header_row, headers, columns, kind, system, lists_people, lists_orders, unread)
 
 
 def is_unused(name: str) -> bool:

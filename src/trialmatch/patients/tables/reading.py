@@ -9,6 +9,7 @@ import msgspec
 
 from trialmatch.files import NamedStream, UnreadableFileError, to_text
 from trialmatch.patients import resources as fhir
+from trialmatch.patients.codes import tidy
 from trialmatch.patients.decoding import Decoded, Unreadable
 from trialmatch.patients.gaps import file_clue, gap_for
 from trialmatch.patients.pieces import NOBODY, Extract, Fault, Piece
@@ -53,6 +54,7 @@ def _decode(
     if layout is None or not (layout.kind or layout.lists_people):
         yield _not_used(name, label, is_expected=is_unused(label) or not any(map(any, rows())))
         return
+    yield _unread_columns(layout, name, label)
     columns, first_row = layout.columns, layout.header_row + 1
 
     def cells_of(roles: tuple[str, ...]) -> Iterator[Cell]:
@@ -72,6 +74,8 @@ def _decode(
         if not any(map(clean_cell, row)) or list(row) == layout.headers:
             continue
         place = f"{name}, row {number}"
+        if delimiter and _has_swallowed_rows(row, delimiter, len(layout.headers)):
+            raise UnreadableFileError(f"{place}: a quotation mark is not closed, so the rows below it run together")
         fields, fault = _fields(row, layout, dates, numbers, place)
         resource = fact_resource(fields, layout, f"{label}:{number}")
         if fault:
@@ -82,6 +86,12 @@ def _decode(
         if layout.lists_people:
             decoded.entries.extend(map(fhir.Entry, person_resources(fields, layout, label, seen)))
     yield decoded
+
+
+def _has_swallowed_rows(row: Row, delimiter: str, width: int) -> bool:
+    """A cell may hold several lines, but hardly ones that are shaped like the table's rows."""
+    lines = [line for cell in row if isinstance(cell, str) and "\n" in cell for line in cell.splitlines()[1:] if line]
+    return 2 * sum(line.count(delimiter) == width - 1 for line in lines) > len(lines)
 
 
 def _fields(row: Row, layout: Layout, dates: Dates, numbers: Numbers, place: str) -> tuple[Fields, str]:
@@ -111,6 +121,17 @@ def _remains(resource: fhir.Used | None, fields: Fields) -> bytes:
     kind = type(resource).__name__ if resource and (fields["text"] or fields["code"]) else ""
     subject = {"subject": {"reference": fields.patient}} if fields.patient else {}
     return msgspec.json.encode({"resourceType": kind, **subject}) if kind else b""
+
+
+def _unread_columns(layout: Layout, name: str, label: str) -> Extract:
+    """A table gives one kind of fact, but a sheet of patients may be all that there is of the others."""
+    piece = Piece(NOBODY)
+    for header, kind in layout.unread.items():
+        piece.skip(f'{label}: the column "{tidy(header)}", which is not used')
+        if layout.lists_people and kind and kind != layout.kind:
+            message = f'{name}: the column "{tidy(header)}" was not read; give it a table of its own'
+            piece.gaps += gap_for([kind, header], message, "doubtful")
+    return Extract([piece])
 
 
 def _not_used(name: str, label: str, *, is_expected: bool) -> Extract:

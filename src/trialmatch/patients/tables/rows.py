@@ -1,6 +1,5 @@
 """A table's row as the FHIR resource that says the same."""
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -10,6 +9,7 @@ from msgspec import Raw
 from trialmatch.patients import resources as fhir
 from trialmatch.patients.codes import CACHE_SIZE
 from trialmatch.patients.tables.layout import Kind, Layout, table_rules
+from trialmatch.rulebook import compiled
 
 _PERSON_ROLES = ("patient", "record_number", "born", "sex", "died", "deceased", "last_visit", "next_appointment")
 
@@ -114,7 +114,7 @@ def _observation(row: Fields, observation: fhir.Observation) -> fhir.Observation
 @lru_cache(maxsize=CACHE_SIZE)
 def _code(kind: Kind, text: str, code: str, system: str) -> Raw:
     shapes = table_rules().tables["diagnoses" if kind == "family" else kind].shapes
-    system = system or next((shapes[shape] for shape in shapes if re.fullmatch(shape, code, re.IGNORECASE)), "")
+    system = system or next((shapes[shape] for shape in shapes if compiled(shape, "tables.toml").fullmatch(code)), "")
     return _raw(fhir.Concept(text, (fhir.Coding(code, system),) if code else ()))
 
 

@@ -1,0 +1,38 @@
+"""What `match` and `explain` both start from."""
+
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from trialmatch.cli.options import open_registry
+from trialmatch.matching.api import Registry
+from trialmatch.matching.chart import Chart
+from trialmatch.matching.charting import chart_of
+from trialmatch.patients.facts import Patient
+from trialmatch.patients.reading import read_patient
+from trialmatch.registry.locations import DEMO_DATE, is_example
+from trialmatch.reports.occasion import Occasion
+from trialmatch.screening.decisions import Decisions, read_decisions
+from trialmatch.screening.decisions_log import choose_log
+
+
+@dataclass(frozen=True)
+class Case:
+    patient: Patient
+    registry: Registry
+    as_of: date
+    today: date
+    decisions: Decisions
+
+    def chart(self) -> Chart:
+        return chart_of(self.patient, self.as_of)
+
+    def occasion(self, *notices: str) -> Occasion:
+        return Occasion(self.patient, self.as_of, self.registry.store, self.today, notices)
+
+
+def open_case(record: Path, folder: Path | None, as_of: date | None, log: Path | None) -> Case:
+    patient, registry, today = read_patient(record), open_registry(folder), date.today()
+    # The demo's answers must not change as time passes.
+    as_of = as_of or (DEMO_DATE if registry.store.is_demo and is_example(record) else today)
+    return Case(patient, registry, as_of, today, read_decisions(choose_log(log, registry.store), today))
