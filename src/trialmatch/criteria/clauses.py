@@ -9,6 +9,7 @@ from trialmatch.criteria.frames import Frame
 from trialmatch.criteria.lists import read_exception, read_list, read_premise_pieces
 from trialmatch.criteria.pieces import JOINERS, STANCES, Piece, is_idle, opening_role, position_of, roles_of, words_of
 from trialmatch.criteria.tree import AllOf, IfThen, Node, all_of, analytes_of, atoms_of, hedged
+from trialmatch.text.senses import mentions
 
 _PEOPLE = frozenset({"person", "male", "female", "fertile", "infertile"})
 _LONGEST_LABEL = 14
@@ -68,7 +69,7 @@ def _clause(pieces: list[Piece]) -> Clause:
     joiner = "or" if "or" in roles_of(pieces[:first]) else ""
     pieces = pieces[first:]
     cut = position_of(pieces, {"exception"}, 1)
-    own = pieces if cut and pieces[cut].text.lower() == "other than" else pieces[:cut]
+    own = pieces if cut and pieces[cut].says("other_than") else pieces[:cut]
     stance = next((piece.role for piece in own if piece.role in STANCES), "")
     if opening_role(pieces) == "exception" and stance not in ("must", "must_not", "barred"):
         return Clause("exception", pieces)
@@ -86,7 +87,7 @@ def read_clause(pieces: list[Piece], frame: Frame) -> Node | None:
     ):
         pieces = pieces[label + 1 :]
     cut = position_of(pieces, {"exception"}, 1)
-    if cut is not None and pieces[cut].text.lower() == "but not" and not frame.barred:
+    if cut is not None and pieces[cut].says("but_not") and not frame.barred:
         pieces = [replace(piece, role="negation") if piece is pieces[cut] else piece for piece in pieces]
         cut = None
     node = _read_with_premise(pieces[:cut], frame)
@@ -101,7 +102,7 @@ def read_clause(pieces: list[Piece], frame: Frame) -> Node | None:
         rest = read_clause(spared[end:], frame) if end and frame.barred else None
         return all_of([read_exception(node, spared[:end]), rest]) if rest else read_exception(node, spared)
     # "Any sarcoma except Kaposi's" bars what it excepts.
-    is_kinds = not spared[0].text.lower().startswith("unless") and "term" in roles_of(spared)
+    is_kinds = not spared[0].says("unless") and "term" in roles_of(spared)
     others = read_list(spared[1:], Frame(barred=True, denied=True)) if is_kinds else None
     return (
         all_of([node, hedged(others, "the trial may only set these apart")])
@@ -114,12 +115,12 @@ def _list_resumes(spared: list[Piece]) -> int | None:
     """Where an exception gives way to the next bar, as at ", or on any blood thinner"."""
     for index in range(1, min(position_of(spared, {"colon", "items", "example"}) or len(spared), len(spared) - 2)):
         first, second, third = spared[index : index + 3]
-        starts_anew = third.role in ("past", "current", "allergy", "test") or third.text.lower() == "on"
+        starts_anew = third.role in ("past", "current", "allergy", "test") or third.says("on")
         if (
             first.role in ("comma", "semicolon")
             and second.role == "or"
             and starts_anew
-            and "unless" not in spared[0].text.lower()
+            and not spared[0].says("unless")
         ):
             return index + 2
     return None
@@ -158,9 +159,7 @@ def _premise_end(pieces: list[Piece]) -> int | None:
     opening = next((piece for piece in pieces if piece.role != "filler"), None)
     if opening is None:
         return None
-    if opening.role == "premise" or (
-        opening.text.lower() in ("for", "in") and roles_of(pieces[:4]) & (_PEOPLE | {"term"})
-    ):
+    if opening.role == "premise" or (opening.says("addresses") and roles_of(pieces[:4]) & (_PEOPLE | {"term"})):
         commas = [index for index, piece in enumerate(pieces[:stance]) if piece.role == "comma"]
         test = position_of(pieces, {"test"}, 1)
         closing = (
@@ -215,11 +214,11 @@ def _is_one_statement(subject: list[Piece], rule: list[Piece]) -> bool:
 
 
 def _read_plain(pieces: list[Piece], frame: Frame) -> Node | None:
-    if frame.barred and not frame.denied and words_of(pieces[:1]).lower().startswith("adequate"):
+    if frame.barred and not frame.denied and mentions(words_of(pieces[:1]), "adequate"):
         node = read_list(pieces, Frame(barred=False))
         return node and hedged(node, "this seems to be a requirement, though it stands under exclusions")
     negation = position_of(pieces[:2], {"negation"})
-    if not frame.barred or frame.denied or negation is None or pieces[negation].text.lower() != "no":
+    if not frame.barred or frame.denied or negation is None or not pieces[negation].says("plain_no"):
         return read_list(pieces, frame)
     # Under exclusions, "No prior radiotherapy" nearly always bars radiotherapy; "No tumour sample" bars its lack.
     rest = pieces[negation + 1 :]

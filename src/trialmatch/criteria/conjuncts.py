@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from trialmatch.criteria.pieces import (
     IDLE,
     JOINERS,
-    RELATIVES,
     TIES,
     Piece,
     is_idle,
@@ -18,10 +17,10 @@ from trialmatch.criteria.pieces import (
     words_of,
 )
 from trialmatch.criteria.terms import kind_of
+from trialmatch.text.senses import mentions
 
 ELABORATING = frozenset({"example", "definition", "colon", "items"})
 _RIDERS = frozenset({"aside", "remark", "judgement", "manual", "planned", "premise", "negation"})
-_TAIL_OPENERS = (*RELATIVES, ">", "≥", "greater", "more", "exceeding")
 _INLINE = IDLE | JOINERS | {"qualifier", "duration"}
 
 
@@ -45,7 +44,7 @@ class Conjunct(Struct):
     def tail(self) -> list[Piece]:
         """What follows the first term from "with", "for" or "due to" on."""
         term = position_of(self.pieces, {"term", "word"})
-        ties = (at for at, piece in enumerate(self.pieces) if piece.role in TIES or piece.text.lower() in _TAIL_OPENERS)
+        ties = (at for at, piece in enumerate(self.pieces) if _opens_a_tail(piece))
         tie = None if term is None else next((at for at in ties if at > term), None)
         tail = [] if tie is None else self.pieces[tie:]
         return [] if all(piece.role in IDLE or piece.role == "duration" for piece in tail) else tail
@@ -64,6 +63,10 @@ class Conjunct(Struct):
 
     def is_blank(self) -> bool:
         return not (self.pieces or self.rider or self.elaboration or self.brackets or self.is_negated)
+
+
+def _opens_a_tail(piece: Piece) -> bool:
+    return piece.role in TIES or piece.says("relative") or piece.says("exceeding")
 
 
 def conjuncts_of(pieces: list[Piece], barred: bool) -> list[Conjunct]:
@@ -133,7 +136,7 @@ def _take_bracket(conjunct: Conjunct, inside: list[Piece]) -> None:
         "duration" in roles
         and opening_role(inside) in ("duration", "aside")
         and "term" not in roles
-        and "per" not in words_of(inside).split()
+        and not mentions(words_of(inside), "per")
     ):
         kept = [piece for piece in inside if piece.role in _INLINE and piece.role not in JOINERS]
         has_duration = bool(conjunct.having("duration"))
@@ -152,7 +155,7 @@ def _begin_next(conjuncts: list[Conjunct], joiner: Piece, rest: list[Piece], bar
     elif _only_modifies(current.pieces) and not current.rider and not current.having("male", "female"):
         return
     else:
-        conjuncts.append(Conjunct(joiner.role, is_set_off=joiner.text == "OR"))
+        conjuncts.append(Conjunct(joiner.role, is_set_off=joiner.role == "or" and joiner.text.isupper()))
 
 
 def _starts_afresh(current: Conjunct, joiner: Piece, rest: list[Piece], barred: bool) -> bool:
@@ -170,11 +173,9 @@ def _starts_afresh(current: Conjunct, joiner: Piece, rest: list[Piece], barred: 
         return rider != "premise"
     kinds = {kind_of(piece) for piece in following if piece.role == "term"}
     if rider in ("manual", "planned"):
-        if roles_of(current.rider) & {"cause"} or "from" in words_of(current.rider).split():
+        if roles_of(current.rider) & {"cause"} or mentions(words_of(current.rider), "from"):
             return False
-        return "condition" in kinds and (
-            barred or words_of(following[:1]).lower() in ("has", "have", "is", "are", "diagnosed")
-        )
+        return "condition" in kinds and (barred or following[0].says("verb"))
     if rider == "aside":
         return (
             "manual" in roles_of(following)
@@ -199,7 +200,7 @@ def _closing_time(conjunct: Conjunct) -> list[Piece]:
 
 
 def _sets_off_a_clause(pieces: list[Piece], comma: int) -> bool:
-    return any(piece.text.lower() in RELATIVES for piece in pieces[max(0, comma - 1) : comma + 2])
+    return any(piece.says("relative") for piece in pieces[max(0, comma - 1) : comma + 2])
 
 
 def _lend_head(before: Conjunct, conjunct: Conjunct) -> None:

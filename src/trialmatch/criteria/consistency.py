@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from trialmatch.criteria.atoms import STUDIED, STUDY_TREATMENT, Always, Atom, Has, Limit, Manual, Sex, Stage, Unread
 from trialmatch.criteria.lab_lists import turns_away_the_healthy
 from trialmatch.criteria.tree import AllOf, Node, Not, Requirement, atoms_of, hedged, rewritten
+from trialmatch.text.senses import mentions
 from trialmatch.vocabulary.concepts import ancestors
 from trialmatch.vocabulary.courses import courses, families_of, is_among
 
@@ -70,7 +71,7 @@ def _trial_of(atoms: list[tuple[Atom, bool | None]], diseases: tuple[str, ...], 
     studied = tuple(sorted(named - (general & set(courses().groups["tumours"]))))
     required = frozenset(each for atom in asked if atom.kind not in ("allergy", "family") for each in atom.concepts)
     has_signs = any(
-        isinstance(atom, Stage) or (isinstance(atom, Limit) and atom.analyte in ("ecog", "karnofsky"))
+        isinstance(atom, Stage) or (isinstance(atom, Limit) and atom.analyte in courses().oncology_scales)
         for atom, _ in atoms
     )
     return _Trial(studied, required, drugs, is_among(studied, "tumours") or has_signs)
@@ -85,7 +86,7 @@ def _settled(atom: Has, wanted: bool, trial: _Trial) -> Node:
         atom.concepts == ("systemic-anticancer-therapy",)
         and trial.studied
         and not trial.is_oncology
-        and "cancer" not in atom.words.lower()
+        and not mentions(atom.words, "cancer")
     ):
         return Unread(atom.words)  # outside oncology, "systemic therapy" is whatever treats the studied disease
     is_spread = is_among(atom.concepts, "spread") or _narrows_to_spread(atom)
@@ -113,9 +114,7 @@ def _settled(atom: Has, wanted: bool, trial: _Trial) -> Node:
 
 
 def _narrows_to_spread(atom: Has) -> bool:
-    return any(
-        name in ("metastatic", "unresectable", "locally_advanced") for group in atom.qualifiers for name in group
-    )
+    return any(name in courses().spread_words for group in atom.qualifiers for name in group)
 
 
 def _clashing_tests(requirements: Sequence[Requirement]) -> set[Atom]:

@@ -1,7 +1,8 @@
 """Some cues are cues only in some places: "acceptable" before a noun, "non-" inside a name, "/" in a unit."""
 
-from trialmatch.criteria.pieces import JOINERS, RELATIVES, Piece, roles_of, words_of
+from trialmatch.criteria.pieces import JOINERS, Piece, roles_of
 from trialmatch.criteria.terms import kind_of
+from trialmatch.text.senses import mentions, words_for
 from trialmatch.vocabulary.courses import is_among
 from trialmatch.vocabulary.linker import lookup
 
@@ -13,7 +14,7 @@ _UNSURE_ROLES = frozenset(
 
 def settle_in_context(pieces: list[Piece]) -> None:
     for index, piece in enumerate(pieces):
-        if piece.role in _UNSURE_ROLES or piece.text.lower() in ("type", "types"):
+        if piece.role in _UNSURE_ROLES or piece.says("type"):
             after = [each for each in pieces[index + 1 : index + 6] if each.text != "-"]
             _settle(pieces[max(0, index - 3) : index], piece, after)
 
@@ -23,29 +24,29 @@ def _settle(earlier: list[Piece], piece: Piece, after: list[Piece]) -> None:
     word, previous = piece.text.lower(), before.text.lower() if before else ""
     following = after[0].role if after else ""
     is_ruling = piece.role in ("allowed", "barred")
-    if is_ruling and word.endswith("eligible") and _is_for_a_treatment(after):
+    if is_ruling and mentions(word, "eligible") and _is_for_a_treatment(after):
         piece.role = "manual"
     elif is_ruling and " " not in word:
-        is_no_ruling = before is not None if word == "exclude" else following in _NOUNS or previous in ("a", "an")
+        is_no_ruling = (
+            before is not None if piece.says("exclude") else following in _NOUNS or previous in words_for("article")
+        )
         piece.role = "filler" if is_no_ruling else piece.role
-    elif previous in RELATIVES and piece.role in ("allowed", "must_not", "must"):
+    elif previous in words_for("relative") and piece.role in ("allowed", "must_not", "must"):
         piece.role = "judgement"
-    elif previous in RELATIVES and word.startswith("includ"):
+    elif previous in words_for("relative") and mentions(word, "including"):
         piece.role = "detail"
-    elif word in ("requirement for", "need for") and any(
-        kind_of(each) == "drug" for each in after if each.role == "term"
-    ):
+    elif piece.says("need") and any(kind_of(each) == "drug" for each in after if each.role == "term"):
         piece.role = "current"
-    elif word == "if" and before is None and words_of(after[:1]).lower() in ("they", "he", "she"):
+    elif piece.says("plain_if") and before is None and after and after[0].says("pronoun"):
         piece.role = "filler"  # it goes on from "patients are excluded …"
-    elif word == "never" and before and before.role in JOINERS and roles_of(earlier) & {"past", "current"}:
+    elif piece.says("never") and before and before.role in JOINERS and roles_of(earlier) & {"past", "current"}:
         piece.role = "waived"  # "current, former or never smokers"
-    elif word in ("type", "types") and not (after and after[0].text[0] in "0123456789IV"):
+    elif piece.says("type") and not (after and after[0].text[0] in "0123456789IV"):
         piece.role = "filler"
-    elif word == "non" and not _is_a_state(after):
+    elif piece.says("non") and not _is_a_state(after):
         for part in (piece, *after[:1]):
             part.role = part.role if part.role in JOINERS or part.role == "test" else "word"
-    elif word == "treated" and following == "term" and kind_of(after[0]) == "condition":
+    elif piece.says("treated") and following == "term" and kind_of(after[0]) == "condition":
         piece.role, piece.value = "qualifier", ("treated",)
     elif word == "/" and before and before.role == "word" and following in ("word", "duration", "filler"):
         piece.role = "filler"

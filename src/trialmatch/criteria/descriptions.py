@@ -25,6 +25,7 @@ from trialmatch.criteria.pieces import Piece, words_of
 from trialmatch.criteria.terms import NAMING_TAGS, kind_of
 from trialmatch.criteria.tree import Defined, Node, all_of, analytes_of, hedged, negated, rewritten
 from trialmatch.text.qualifiers import qualifiers
+from trialmatch.text.senses import words_for
 from trialmatch.vocabulary.courses import courses, is_among
 
 _CODE_NAME = re.compile(r"[A-Z]{2,6}[ -]?\d{2,7}[A-Z]?")  # a drug in development
@@ -72,7 +73,7 @@ def _is_defined_by_tests(disease: tuple[str, ...]) -> bool:
 def _healthy(words: str) -> Node:
     grave = courses().groups["unhealthy"]
     well = negated(Has("condition", grave, "a serious disease", window=Window(current=True), besides_studied=()))
-    is_strict = words.lower() == "healthy"
+    is_strict = words.lower() in words_for("strictly_healthy")
     return all_of([well if is_strict else hedged(well, "good health is for a doctor to judge"), Manual(words)])
 
 

@@ -1,7 +1,5 @@
 """How examples and definitions stand to the words that they explain."""
 
-import re
-
 from msgspec.structs import replace
 
 from trialmatch.criteria.atoms import TREATMENTS, Always, Atom, Has, Limit, Manual, Marker, Stage, Unread
@@ -21,10 +19,9 @@ from trialmatch.criteria.tree import (
     terms_of,
     with_terms_changed,
 )
+from trialmatch.text.senses import pattern_for
 from trialmatch.vocabulary.concepts import ancestors
 from trialmatch.vocabulary.courses import courses, is_among
-
-_SETS_TERMS = re.compile(r"\b(?:within|periods?|time ?frames?|windows?|wash-?out|doses?|intervals?)\b", re.IGNORECASE)
 
 
 def elaborated(head: Node | None, details: Node | None, frame: Frame, lead: str, is_bracket: bool) -> Node | None:
@@ -41,7 +38,7 @@ def elaborated(head: Node | None, details: Node | None, frame: Frame, lead: str,
         # A definition that was not understood may be narrower than the name that it defines.
         return hedged(head, "its definition was not understood") if lead == "definition" and frame.barred else head
     if _are_vague(head_atoms):
-        if isinstance(head, Unread) and frame.barred and _SETS_TERMS.search(head.words):
+        if isinstance(head, Unread) and frame.barred and pattern_for("sets_terms").search(head.words):
             details = with_terms_changed(details, _unless_timed)
         return all_of([head, details]) if isinstance(head, Manual) and frame.barred else details
     if not named:
@@ -110,7 +107,9 @@ def _as_a_case_of(heads: list[Has], case: Has, lead: str, is_bare_bracket: bool)
     if lead != "items" and not case.given_for:
         case = replace(case, given_for=next((head.given_for for head in heads if head.given_for), ()))
     left_over = " ".join(word for head in treatments for word in head.residue)
-    return _unless_timed(case) if left_over and (lead != "items" or _SETS_TERMS.search(left_over)) else case
+    return (
+        _unless_timed(case) if left_over and (lead != "items" or pattern_for("sets_terms").search(left_over)) else case
+    )
 
 
 def _unless_timed(has: Has) -> Node:

@@ -1,7 +1,5 @@
 """Exceptions and permissions: who is spared a rule that was just stated."""
 
-import re
-
 from msgspec.structs import replace
 
 from trialmatch.criteria.atoms import STUDIED, Atom, Has, Limit, Manual, Marker, Unread, Window
@@ -19,15 +17,13 @@ from trialmatch.criteria.tree import (
     terms_of,
     with_terms_changed,
 )
+from trialmatch.text.senses import pattern_for
 from trialmatch.vocabulary.concepts import ancestors
 from trialmatch.vocabulary.courses import courses, is_among
 
 MAY_APPLY = "an exception may apply"
 _UNMET_TERMS = ("on-stated-terms",)
 _FEWEST_WORDS_OF_A_CASE = 4
-_CURED = re.compile(
-    r"\b(?:free|remission|no (?:known |evidence of )?(?:active )?(?:disease|recurrence)|NED)\b", re.IGNORECASE
-)
 
 
 def excepting(requirement: Node, spared: Node) -> Node:
@@ -80,7 +76,7 @@ def with_time_since_cure(requirement: Node, pieces: list[Piece]) -> tuple[Node, 
         max((cut for cut in cuts if cut < at), default=0),
         min((cut for cut in cuts if cut > at), default=len(pieces)),
     )
-    if not _CURED.search(words_of(pieces[start:end])):
+    if not pattern_for("cured").search(words_of(pieces[start:end])):
         return requirement, pieces
     window = Window(within=pieces[at].value.days)
     dated = with_terms_changed(

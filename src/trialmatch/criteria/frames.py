@@ -12,6 +12,7 @@ from trialmatch.criteria.pieces import TIES, Piece, roles_of
 from trialmatch.criteria.terms import kind_of
 from trialmatch.criteria.tree import analytes_of
 from trialmatch.text.qualifiers import qualifiers
+from trialmatch.text.senses import mentions
 from trialmatch.vocabulary.courses import courses, is_among
 
 Qualifiers = tuple[tuple[str, ...], ...]
@@ -86,11 +87,7 @@ def _with_modifiers(conjunct: Conjunct, carried: Frame, outer: Frame, opens_list
     stated = tuple(piece.value for piece in pieces[:own_part] if piece.role == "qualifier")
     times = [piece.role for piece in pieces[:own_part] if piece.role in _TIME_OF_CUE]
     time = _TIME_OF_CUE[min(times, key=("recent", "current", "past").index)] if times else None
-    if (
-        time is None
-        and roles_of(pieces[:head]) & {"with"}
-        and any(piece.text.lower() == "on" for piece in pieces[:head])
-    ):
+    if time is None and roles_of(pieces[:head]) & {"with"} and any(piece.says("on") for piece in pieces[:head]):
         time = _TIME_OF_CUE["current"]
     duration = next(iter(conjunct.having("duration")), None)
     if duration is None and conjunct.rider_role == "aside":
@@ -160,7 +157,7 @@ def _with_washout(frame: Frame, conjunct: Conjunct, conjuncts: Sequence[Conjunct
     )
     has_ended = duration.tag == "since" or any(each.having("stopped", "elapsed") for each in conjuncts)
     lies_back = duration.tag == "before" and bool(terms) and kind_of(terms[0]) == "procedure"
-    if is_treatment and (has_ended or (lies_back and not duration.text.lower().startswith("for"))):
+    if is_treatment and (has_ended or (lies_back and not mentions(duration.text, "for"))):
         return replace(frame, barred=True, denied=True, is_washout=True, is_guess=not has_ended)
     return frame
 

@@ -14,6 +14,7 @@ from trialmatch.criteria.pieces import TIES, Piece, roles_of, words_of
 from trialmatch.criteria.terms import kind_of
 from trialmatch.criteria.tree import Node, any_of
 from trialmatch.text.qualifiers import qualifiers
+from trialmatch.text.senses import mentions
 from trialmatch.vocabulary.concepts import ancestors
 from trialmatch.vocabulary.courses import courses, is_among
 
@@ -40,7 +41,7 @@ def linked_terms(pieces: list[Piece], conjunct: Conjunct, frame: Frame) -> list[
     if description.further and ("active",) in frame.qualifiers:  # that it needs treatment shows it to be active
         others = tuple(group for group in frame.qualifiers if group != ("active",))
         frame = replace(frame, qualifiers=others, time=frame.time or Window(current=True))
-    if head.value == ("cancer",) and any(piece.text.lower() in ("prior", "previous") for piece in own):
+    if head.value == ("cancer",) and any(piece.says("prior") for piece in own):
         frame = replace(frame, another=True)
     residue = description.residue
     if not frame.barred and not frame.is_premise:
@@ -98,8 +99,8 @@ def _take_tail(description: _Description, tie: Piece, tail: list[Piece], frame: 
 
 def _speaks_of_now(head: Piece, conjunct: Conjunct) -> bool:
     """ "Acute infarction", or any disease "at admission"."""
-    is_acute = head.text.lower().startswith("acute") and is_among(head.value, "episodes")
-    is_at_a_visit = conjunct.rider_role == "aside" and conjunct.rider[0].text.lower().startswith("at ")
+    is_acute = mentions(head.text, "acute") and is_among(head.value, "episodes")
+    is_at_a_visit = conjunct.rider_role == "aside" and mentions(conjunct.rider[0].text.split()[0], "at")
     return kind_of(head) == "condition" and (is_acute or is_at_a_visit)
 
 
@@ -110,7 +111,7 @@ def _split_at_ties(pieces: list[Piece], frame: Frame) -> list[list[Piece]]:
         if piece.role in TIES and (len(parts) == 1 or roles_of(parts[-1]) & {"term", "word"}):
             parts.append([])
         # "An asthma study" is not asthma.
-        is_narrowing = frame.barred and not frame.kind and piece.text.lower() in ("study", "trial")
+        is_narrowing = frame.barred and not frame.kind and piece.says("study")
         parts[-1].append(_as(piece, "word", None) if is_narrowing else piece)
     return parts
 
@@ -132,7 +133,7 @@ def _with_treatment_named(pieces: list[Piece]) -> list[Piece]:
         return pieces
     is_of_tumour = is_among(pieces[first].value, "tumours")
     for index, piece in enumerate(pieces[: first + 2]):
-        if piece.role in ("treatment", "courses") and piece.text.lower() != "treated":
+        if piece.role in ("treatment", "courses") and not piece.says("treated"):
             if not is_of_tumour:
                 return [*pieces[:index], _as(piece, "word", None), *pieces[index + 1 :]]
             therapy = _as(piece, "term", ("anticancer-therapy",))

@@ -1,6 +1,5 @@
 """One criterion with its sub-items."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
@@ -18,6 +17,7 @@ from trialmatch.criteria.pieces import Piece, is_idle, roles_of
 from trialmatch.criteria.sequels import read_sentences
 from trialmatch.criteria.splitting.outline import Item
 from trialmatch.criteria.tree import Node, analytes_of, any_of, atoms_of, hedged, negated, rewritten, with_terms_changed
+from trialmatch.text.senses import pattern_for
 from trialmatch.text.sentences import split_sentences
 from trialmatch.text.spans import Span
 from trialmatch.text.tagger import tag
@@ -25,10 +25,6 @@ from trialmatch.vocabulary.courses import is_among
 
 LONGEST_SENTENCE = 3000
 _MOST_AGES_IN_A_LIST = 2
-_OPENS_WITH_OR = re.compile(r"\W*(?:and/)?or\b", re.IGNORECASE)
-_CLOSES_WITH_OR = re.compile(r"\bor\W{0,3}$", re.IGNORECASE)
-_CLOSES_WITH_AND = re.compile(r"\band\W{0,3}$", re.IGNORECASE)
-_OUTSIDE_RANGES = re.compile(r"\boutside (?:of )?(?:the following|these)\b[^.]*$", re.IGNORECASE)
 _POINTS_TO_A_LIST = frozenset({"listed", "any_listed", "all_listed"})
 
 
@@ -92,7 +88,7 @@ class ItemReader:
         return read_sentences(sentences, frame)
 
     def _sub_items(self, item: Item) -> Piece:
-        read = self._read_ranges if _OUTSIDE_RANGES.search(item.text) else self._read_children
+        read = self._read_ranges if pattern_for("outside_ranges").search(item.text) else self._read_children
         return Piece("items", len(item.text), len(item.text), "", partial(read, item.children))
 
     def _read_ranges(self, children: Sequence[Item], frame: Frame, lead_in: Sequence[Piece]) -> Node | None:
@@ -121,16 +117,19 @@ class ItemReader:
             if members and clauses and clauses[0].stance in ("permission", "exception") and frame.barred:
                 softeners += self._notes(child)[:1]
             elif node := self._read(child, replace(frame, joining="")):
-                is_alternative = joiner == "or" or _OPENS_WITH_OR.match(child.text)
+                is_alternative = joiner == "or" or pattern_for("opens_with_or").match(child.text)
                 members.append(Member(node, frame.barred, "or" if is_alternative else joiner))
-            joiner = "or" if _CLOSES_WITH_OR.search(child.text[-8:]) else "semicolon"
-            joiner = (
-                "and" if frame.barred and len(children) == 2 and _CLOSES_WITH_AND.search(child.text[-8:]) else joiner
-            )
+            joiner = _closing_joiner(child.text[-8:], may_tie=frame.barred and len(children) == 2)
         node = _joined_children(members, replace(frame, joining=frame.joining or joining_of(lead_in)))
         for pieces in softeners:
             node = node and read_exception(node, pieces)
         return node
+
+
+def _closing_joiner(ending: str, may_tie: bool) -> str:
+    if may_tie and pattern_for("closes_with_and").search(ending):
+        return "and"
+    return "or" if pattern_for("closes_with_or").search(ending) else "semicolon"
 
 
 def _lead_in(sentences: list[list[Piece]]) -> list[Piece] | None:

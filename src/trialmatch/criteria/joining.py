@@ -1,6 +1,5 @@
 """How the members of a list combine, from the "and", "or" and commas between them."""
 
-import re
 from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import Literal, NamedTuple
@@ -22,14 +21,8 @@ from trialmatch.criteria.tree import (
     terms_of,
 )
 from trialmatch.text.durations import number_in
+from trialmatch.text.senses import pattern_for
 from trialmatch.vocabulary.courses import is_among
-
-_SEVERAL_OF = re.compile(
-    r"\b([2-9]|two|three|four|five|six)\b(?: \(\w+\))?(?: or more)?(?: out)?"
-    r"(?: of (?:\w+ ){0,2}(?:following|these|below)"
-    r"|(?: [\w-]+){0,3} (?:criteria|factors|features|symptoms|signs))\b",
-    re.IGNORECASE,
-)
 
 
 class Member(NamedTuple):
@@ -41,8 +34,8 @@ class Member(NamedTuple):
 
 def joining_of(lead_in: Sequence[Piece]) -> Literal["", "any", "all"] | int:
     """What a heading such as "at least two of the following" says."""
-    if several := _SEVERAL_OF.search(words_of(lead_in)):
-        return int(number_in(several[1]))
+    if several := pattern_for("several_of").search(words_of(lead_in)):
+        return int(number_in(several[0].split()[0]))
     roles = roles_of(lead_in)
     return "any" if "any_listed" in roles else "all" if "all_listed" in roles else ""
 

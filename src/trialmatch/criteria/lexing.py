@@ -12,37 +12,29 @@ from trialmatch.criteria.pieces import Piece, piece_of
 from trialmatch.criteria.stages import read_stages
 from trialmatch.criteria.terms import with_terms
 from trialmatch.criteria.timing import with_counts, with_dated_durations
-from trialmatch.criteria.tree import analytes_of
+from trialmatch.criteria.tree import Phrase, analytes_of
 from trialmatch.text.cues import find_cues
 from trialmatch.text.durations import find_durations
+from trialmatch.text.senses import pattern_for
 from trialmatch.text.spans import Tagged
 
 MOST_NESTED_CLAUSES = 30
 _NESTING = frozenset({"colon", "example", "definition", "premise", "exception"})
 _WIDE_PUNCTUATION = str.maketrans("，、；：（）。", ",,;:().")
-# A plural mark, and a washout in half-lives, which always stands beside one in days.
-_UNSAID = re.compile(
-    r"(?<=[a-z])\((?:s|es|ies)\)"
-    r"|(?:\bor )?(?:[<≤] ?)?\b(?:\d|three|four|five)(?: ?(?:times|x|×))?(?: the)?"
-    r"(?: [a-z]+){0,3}[ -]half[- ]li(?:ves|fe)"
-    r"(?: of (?:the|that) [a-z]+(?: (?:drug|product|agent))?)?(?: or(?= \d))?"
-)
-_MODAL = re.compile(r"\b(?:must|should|shall)\b(?! not)", re.IGNORECASE)
 _BRACKET = re.compile(r"\([^()]*\)?")
-_AIM = re.compile(r"\bin order to (?:achieve|maintain|keep)\b")  # the limit after it is a treatment's goal
 _REACH_OF_AN_AIM = 30
 
 
 def pieces_of(sentence: Tagged, abbreviations: Mapping[str, str]) -> list[Piece]:
-    text = _UNSAID.sub(lambda mark: " " * len(mark[0]), sentence.text).translate(_WIDE_PUNCTUATION)
+    text = pattern_for("unsaid").sub(lambda mark: " " * len(mark[0]), sentence.text).translate(_WIDE_PUNCTUATION)
     pieces: list[Piece] = []
     position = 0
     phrases = [*read_limits(sentence), *read_markers(sentence), *read_stages(sentence)]
     for phrase in sorted(phrases, key=lambda each: each.start):
-        if phrase.start >= position and not _AIM.search(text, max(0, phrase.start - _REACH_OF_AN_AIM), phrase.end):
+        if phrase.start >= position and not _is_an_aim(phrase, text):
             pieces += _between_tests(text, position, phrase.start)
             test = piece_of(phrase, text)
-            if _MODAL.search(_BRACKET.sub("", test.text)):
+            if pattern_for("modal").search(_BRACKET.sub("", test.text)):
                 pieces.append(Piece("must", test.start, test.start, ""))
             pieces += [test, *_time_inside(test)]
             position = phrase.end
@@ -53,6 +45,10 @@ def pieces_of(sentence: Tagged, abbreviations: Mapping[str, str]) -> list[Piece]
     pieces = with_counts(with_dated_durations(pieces), text)
     settle_in_context(pieces)
     return nested(with_alternatives_merged(pieces), text)
+
+
+def _is_an_aim(phrase: Phrase, text: str) -> bool:
+    return bool(pattern_for("aim").search(text, max(0, phrase.start - _REACH_OF_AN_AIM), phrase.end))
 
 
 def _between_tests(text: str, start: int, end: int) -> Iterator[Piece]:

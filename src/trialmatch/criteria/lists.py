@@ -35,6 +35,7 @@ from trialmatch.criteria.tree import (
     negated,
     with_terms_changed,
 )
+from trialmatch.text.senses import mentions
 from trialmatch.vocabulary.courses import courses, is_among
 
 _LEAD_IN = frozenset(
@@ -94,7 +95,7 @@ def read_premise_pieces(pieces: list[Piece]) -> Node:
         if is_idle(rest)
         else read_list(rest, Frame(barred=False, is_premise=True, joining="any" if are_diseases else ""))
     )
-    if node and "absence" in words_of(pieces[:1]):
+    if node and mentions(words_of(pieces[:1]), "absence"):
         node = negated(node)
     parts = [part for part in (population, node) if part]
     return as_premise(all_of(parts)) if parts else Unread(words_of(pieces))
@@ -204,7 +205,7 @@ def _with_elaboration(head: Node | None, inside: list[Piece], conjunct: Conjunct
             return read_list(inside[first:], Frame(barred=False))
         if is_bracket and analytes_of(details) - {*courses().healthy_side, *courses().grades}:
             details = hedged(details, "the bracket may state either what is barred or what is asked for")
-    only_illustrates = inside[0].role == "example" and not inside[0].text.lower().startswith("includ")
+    only_illustrates = inside[0].role == "example" and not mentions(inside[0].text, "including")
     if details and conjunct.rider_role == "judgement" and only_illustrates:
         details = with_terms_changed(details, lambda has: has if _needs_no_judging(has) else hedged(has, JUDGED))
     if head and details and conjunct.having("term", "test") and _is_with_those_listed(conjunct):

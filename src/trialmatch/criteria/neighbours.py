@@ -72,7 +72,7 @@ def reached_by(conjunct: Conjunct, node: Node, members: list[Member]) -> list[Me
         return [
             member._replace(node=with_terms_changed(member.node, partial(_given_for, reason))) for member in members
         ]
-    is_a_place = bool(tail) and tail[0].role == "detail" and tail[0].text.lower() != "for"
+    is_a_place = bool(tail) and tail[0].role == "detail" and not tail[0].says("for")
     if conjunct.rider_role == "negation" or (tail and not is_a_place):
         doubt = "the words that close the list may narrow this too"
         reached = (

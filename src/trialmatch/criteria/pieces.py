@@ -6,11 +6,11 @@ from typing import Any
 from msgspec import Struct
 
 from trialmatch.criteria.tree import Phrase
+from trialmatch.text.senses import words_for
 
 JOINERS = frozenset({"or", "and", "but", "comma", "semicolon"})
 STANCES = frozenset({"must", "must_not", "barred", "allowed", "waived"})
 TIES = frozenset({"with", "detail", "cause"})
-RELATIVES = ("who", "which", "that", "whose")
 # Pieces that say nothing about the patient when they stand alone.
 IDLE = frozenset(
     {"filler", "person", "anchor", "before", "with", "detail", "cause", "listed", "all_listed", "any_listed", "must"}
@@ -27,6 +27,10 @@ class Piece(Struct, gc=False):
     text: str
     value: Any = None  # a test's node, a term's concepts, a qualifier's alternatives, a bracket's pieces
     tag: str = ""  # what the tagger took these words for
+
+    def says(self, sense: str) -> bool:
+        """Whether its words, as a whole, have this sense of `rules/senses.toml`."""
+        return self.text.lower() in words_for(sense)
 
 
 def piece_of(phrase: Phrase, text: str) -> Piece:

@@ -18,10 +18,10 @@ from trialmatch.criteria.tree import (
     hedged,
     with_terms_changed,
 )
+from trialmatch.text.senses import mentions
 from trialmatch.vocabulary.courses import is_among
 
 _OPENS_A_RULE = ("test", "past", "qualifier", "term", "current", "allergy")
-_OPENS_A_REMARK = ("this", "these", "it", "because")
 
 
 def read_sentences(sentences: list[list[Piece]], frame: Frame) -> Node | None:
@@ -53,7 +53,7 @@ def _with_sequel(node: Node, part: Node, clause: Clause, frame: Frame) -> Node:
     only_dates = "duration" in roles and not is_understood and not roles & {"term", "premise", "negation", "must_not"}
     if only_dates and analytes_of(node):  # "to be measured within 14 days"
         return placed(node, next(piece for piece in clause.pieces if piece.role == "duration"))
-    if clause.pieces[0].text.lower() in _OPENS_A_REMARK:
+    if clause.pieces[0].says("demonstrative"):
         return hedged(node, MAY_APPLY) if frame.barred and "exception" in roles else node
     is_a_duty = (
         frame.barred and "must" in roles and not analytes_of(part) and any(wanted for _, wanted in atoms_of(part))
@@ -97,7 +97,7 @@ def _lone_permission(pieces: list[Piece], frame: Frame) -> Node:
         return Always()
     subject, terms = pieces[:stance], pieces[stance + 1 :]
     condition = position_of(terms, {"premise", "colon", "items", "must"})
-    says_who_may_join = not frame.barred and pieces[stance].text.lower().endswith(("eligible", "included", "enrolled"))
+    says_who_may_join = not frame.barred and mentions(pieces[stance].text, "admitted")
     if is_idle(subject):
         if condition is None or not says_who_may_join:
             return Always()
@@ -109,6 +109,6 @@ def _lone_permission(pieces: list[Piece], frame: Frame) -> Node:
         return IfThen(
             read_premise_pieces(subject), hedged(asked, "permitted on terms") if asked else Unread(words_of(terms))
         )
-    if says_who_may_join and "also" not in pieces[stance].text.lower() and "test" in roles_of(subject):
+    if says_who_may_join and not mentions(pieces[stance].text, "also") and "test" in roles_of(subject):
         return hedged(read_list(subject, frame) or Always(), "the trial may admit others too")
     return Always()

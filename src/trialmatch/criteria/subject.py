@@ -1,21 +1,16 @@
 """The diseases and drugs that a trial studies."""
 
-import re
 from collections.abc import Iterable
 
+from trialmatch.text.senses import pattern_for
 from trialmatch.vocabulary.courses import is_among
 from trialmatch.vocabulary.linker import lookup, spot
-
-_NOT_HAD = re.compile(
-    r"(?i)\b(?:prevent(?:ing|ion of)?|at risk (?:of|for)|(?<!or )without) "
-    r"((?:(?!\b(?:in|with|after|among|recurrent|relapse)\b).){1,60})"
-)
 
 
 def studied_concepts(title: str, conditions: Iterable[str]) -> tuple[str, ...]:
     """Those that its patients have, which leaves out what it aims to prevent and what they are "without"."""
     kinds = frozenset({"condition"})
-    not_had = _named(_NOT_HAD.findall(title), kinds)
+    not_had = _named((found[0] for found in pattern_for("not_had").finditer(title)), kinds)
     return tuple(
         concept
         for concept in _named([*conditions, title], kinds)

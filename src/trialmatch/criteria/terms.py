@@ -3,7 +3,6 @@
 The tagger says where a term starts and ends. The vocabulary repairs what it missed or cut wrongly.
 """
 
-import re
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
@@ -13,6 +12,7 @@ from trialmatch.criteria.atoms import Bound, Limit
 from trialmatch.criteria.pieces import JOINERS, Piece
 from trialmatch.criteria.tree import Hedged
 from trialmatch.text.qualifiers import qualifiers
+from trialmatch.text.senses import pattern_for
 from trialmatch.text.spans import Span, Tagged
 from trialmatch.vocabulary.concepts import concept
 from trialmatch.vocabulary.courses import courses
@@ -22,9 +22,6 @@ from trialmatch.vocabulary.sites import sites_in
 NAMING_TAGS = frozenset({"condition", "drug", "procedure", "concept"})
 _NEVER_INSIDE_A_TERM = frozenset({"test", "duration"})
 _FARTHEST_SHARED_WORD = 8
-_ACRONYM_INSIDE_A_TERM = re.compile(
-    r"(?<=[a-z] )\([A-Z][A-Za-z0-9-]{0,6}[A-Z0-9]\)(?=[ -](?!(?:and|or|with|within|in|that|who|as|at)\b)[a-z])"
-)
 
 
 def with_terms(pieces: list[Piece], sentence: Tagged, abbreviations: Mapping[str, str]) -> list[Piece]:
@@ -66,7 +63,7 @@ def _copy_tags(pieces: list[Piece], spans: tuple[Span, ...]) -> None:
 
 def _linked_stretches(pieces: list[Piece], sentence: Tagged) -> Iterator[tuple[int, int, tuple[str, ...]]]:
     """The vocabulary's own finds first, then the tagger's spans, which replace those that they contain."""
-    text = _ACRONYM_INSIDE_A_TERM.sub(lambda found: " " * len(found[0]), sentence.text)
+    text = pattern_for("acronym_inside_a_term").sub(lambda found: " " * len(found[0]), sentence.text)
     taken = [piece for piece in pieces if piece.role in _NEVER_INSIDE_A_TERM]
     for mention in spot(text):
         inside = [piece for piece in taken if piece.start < mention.end and piece.end > mention.start]
@@ -122,7 +119,7 @@ def _restore_shared_words(pieces: list[Piece]) -> None:
         end = index
         while end < len(pieces) and pieces[end].role == "word":
             end += 1
-        if end == index and pieces[index].text.lower() in ("drug", "moderate"):
+        if end == index and pieces[index].says("shares_a_head"):
             end += 1
         if end > index and (term := _completed(pieces, index, end)):
             pieces[index:end] = [term]

@@ -5,11 +5,10 @@ from functools import cache
 
 from trialmatch.criteria.pieces import JOINERS, STANCES, Piece, roles_of
 from trialmatch.text.durations import lead_of, number_in, number_pattern
+from trialmatch.text.senses import mentions, pattern_for, words_for
 
 _ENDS_AN_ANCHOR = JOINERS | STANCES | {"open", "close", "colon", "exception", "premise", "example", "test", "duration"}
-_AFTER = frozenset({"after", "following", "post"})
 _FARTHEST_COURSE_WORD = 10
-_STRICT = re.compile(r"(?<!no )(?<!not )(?:more|greater|less|fewer) than\s*$|(?<![=/])[<>]\s*$", re.IGNORECASE)
 
 
 def with_dated_durations(pieces: list[Piece]) -> list[Piece]:
@@ -36,17 +35,17 @@ def _direction(pieces: list[Piece], index: int, duration: Piece) -> tuple[str, i
         closing = next((at for at in range(index, len(pieces)) if pieces[at].role == "close"), len(pieces))
         if closing + 1 < len(pieces) and pieces[closing + 1].role == "before":
             index = closing + 1
-    word = pieces[index].text.lower() if index < len(pieces) else ""
-    if not word:
+    if index >= len(pieces):
         return "", index
-    if word in ("prior", "ago", "earlier", "previously") or pieces[index].role == "before":
+    word = pieces[index]
+    if word.says("ago") or word.role == "before":
         return "before", _anchor_end(pieces, index + 1)
-    if word in ("of", "from") and _is_anchor(pieces, index + 1):
+    if (word.says("of") or word.says("from")) and _is_anchor(pieces, index + 1):
         return "before", _anchor_end(pieces, index + 1)
-    if word in _AFTER or word in ("from", "since", "between"):
-        is_washout = duration.value.relation != "within" or not duration.text.lower().startswith("within")
+    if word.says("after") or word.says("since"):
+        is_washout = duration.value.relation != "within" or not mentions(duration.text, "within")
         return ("since", index + 1) if is_washout and duration.value.relation else ("after", index)
-    if word == "of" and duration.value.relation == "within":
+    if word.says("of") and duration.value.relation == "within":
         is_from_an_event = roles_of(pieces[index : _anchor_end(pieces, index + 1)]) & {"term", "elapsed", "stopped"}
         return ("after", index) if is_from_an_event else ("before", _anchor_end(pieces, index + 1))
     return "", index
@@ -55,14 +54,14 @@ def _direction(pieces: list[Piece], index: int, duration: Piece) -> tuple[str, i
 def _is_a_rate(duration: Piece, following: list[Piece], earlier: list[Piece]) -> bool:
     """A rate in a bracket is left to the bracket, which doubts its head."""
     depth = sum((piece.role == "open") - (piece.role == "close") for piece in earlier)
-    return not depth and any(piece.text.lower() == "per" and piece.start <= duration.end + 1 for piece in following)
+    return not depth and any(piece.says("per") and piece.start <= duration.end + 1 for piece in following)
 
 
 def _dates_a_diagnosis(earlier: list[Piece]) -> bool:
     start = max((at for at, piece in enumerate(earlier) if piece.role in JOINERS), default=0)
     clause = earlier[start:]
     is_alone = not start or not any(piece.role in ("past", "treatment", "current") for piece in earlier)
-    return is_alone and any(piece.text.lower() in ("diagnosis", "diagnosed") for piece in clause)
+    return is_alone and any(piece.says("diagnosis") for piece in clause)
 
 
 def _is_anchor(pieces: list[Piece], index: int) -> bool:
@@ -95,12 +94,12 @@ def with_counts(pieces: list[Piece], text: str) -> list[Piece]:
         found = _count_pattern().search(text, nearby[0].start if nearby else course.start, course.start)
         if (
             not found
-            or found["low"].lower() in ("a", "an")
-            or (found["high"] is None and text[found.end() :].startswith(("-", "st", "nd")))
+            or found["low"].lower() in words_for("article")
+            or (found["high"] is None and pattern_for("ordinal_ending").match(text, found.end()))
         ):
             continue
         start, relation = lead_of(text, found.start())
-        count = _bounds(found, relation, bool(_STRICT.search(text[start : found.start()])))
+        count = _bounds(found, relation, bool(pattern_for("strict_comparison").search(text[start : found.start()])))
         inside = [at for at, piece in enumerate(pieces) if piece.end > start and piece.start < found.end()]
         if inside and not any(pieces[at].role in ("test", "term", "duration") for at in inside):
             pieces[inside[0] : inside[-1] + 1] = [Piece("count", start, found.end(), text[start : found.end()], count)]
@@ -111,17 +110,17 @@ def _bounds(found: re.Match[str], relation: str | None, strict: bool) -> tuple[i
     number = int(number_in(found["low"]))
     if found["high"]:
         return number, int(number_in(found["high"]))
-    if relation == "within" or (found["trail"] or "").lower() in ("less", "fewer"):
+    if relation == "within" or mentions(found["trail"] or "", "or_fewer"):
         return 0, number - strict
     return number + strict, None
 
 
 @cache
 def _count_pattern() -> re.Pattern[str]:
-    number = number_pattern()
+    number, to, trail = number_pattern(), pattern_for("count_range").pattern, pattern_for("count_trail").pattern
     return re.compile(
         rf"(?<![\w.-])(?P<low>{number})(?![\w%])"
-        rf"(?: ?(?:-|to|or|and|,? ?(?:but|and) not? more than) ?(?P<high>{number})(?!\w)"
-        r"| or (?P<trail>more|less|fewer))?",
+        rf"(?: ?(?:{to}) ?(?P<high>{number})(?!\w)"
+        rf"| (?P<trail>{trail}))?",
         re.IGNORECASE,
     )

@@ -20,6 +20,8 @@ class Duration(NamedTuple):
 
 
 class _TimeRules(Rule, frozen=True):
+    numbered: list[str]
+    kinds_of_day: list[str]
     days_in: dict[str, float]
     numbers: dict[str, int]
     leads: dict[Relation, list[str]]
@@ -59,10 +61,11 @@ def number_pattern() -> str:
 def _pattern() -> re.Pattern[str]:
     number = number_pattern()
     words = "|".join(unit for unit in _rules().days_in if len(unit) > 2)
+    not_a_name = "".join(f"(?<!{re.escape(word)} )" for word in _rules().numbered)
     return re.compile(
-        rf"(?<![\w./])(?<!cycle )(?<!visit )(?<!period )"
+        rf"(?<![\w./]){not_a_name}"
         rf"(?:(?P<number>{number})(?: ?\(\w+\))?(?: ?(?:-|–|to) ?(?:{number}))?[ -]?"
-        rf"(?:(?:calendar|consecutive|full|working|business) )?|(?=(?:{words})\b))"
+        rf"(?:(?:{'|'.join(map(re.escape, _rules().kinds_of_day))}) )?|(?=(?:{words})\b))"
         rf"(?P<unit>{'|'.join(_rules().days_in)})(?:s|\(s\))?(?!\w)(?: period\b)?",
         re.IGNORECASE,
     )

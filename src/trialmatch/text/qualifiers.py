@@ -7,6 +7,7 @@ from typing import Literal
 from trialmatch.errors import TrialmatchError
 from trialmatch.rulebook import Rule, load_rules
 from trialmatch.text.phrases import PhraseTable
+from trialmatch.text.senses import words_for
 
 
 class Qualifier(Rule, frozen=True):
@@ -47,7 +48,7 @@ def qualifiers_in(entry: str) -> frozenset[str]:
     for start, end, name in _table().find(entry):
         if name is None:
             word = entry[start:end].lower()
-            denying = word in ("without", "not", "no", "non") or (denying and word not in ",;()")
+            denying = word in words_for("denial") or (denying and word not in ",;()")
         elif not denying:
             found.add(name)
     return frozenset(found)

@@ -48,6 +48,8 @@ class Courses(Rule, frozen=True):
     dose_words: tuple[str, ...]
     settings: frozenset[str]
     course_words: frozenset[str]
+    spread_words: frozenset[str]
+    oncology_scales: frozenset[str]
     vague_words: frozenset[str]
     testing_words: frozenset[str]
     infertile: tuple[str, ...]

@@ -1,6 +1,5 @@
 """Splits a trial's criteria text into blocks of nested items. No word is dropped."""
 
-import re
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
@@ -10,12 +9,9 @@ from trialmatch.criteria.splitting.nesting import group_alternatives, introduces
 from trialmatch.criteria.splitting.outline import Block, Item
 from trialmatch.criteria.splitting.rules import layout_rules
 from trialmatch.criteria.splitting.runs import part_runs
+from trialmatch.text.senses import mentions, pattern_for
 
 _RANK = {"title": 0, "nci": 0, "group": 1, "other": 1, "topic": 2, "lead-in": 3}
-_LABEL = re.compile(
-    r"(?:Key )?(?:(?:In|Ex)clusion [Cc]riteria|(?:IN|EX)CLUSION CRITERIA) (?=[A-Z][a-z]|\d\d?\. )(?![^:]{0,40}:)"
-    r"|(?:In|Ex)clusion criteria (?:include[ds]?|are|were) (?!not|as |listed|the )(?=[^:]*$)|[^:]{1,120}:(?=.)"
-)
 _LOOK_AHEAD = 40
 
 
@@ -102,7 +98,7 @@ def _place(line: Line, ahead: list[Line], outline: _Outline) -> None:
         if heading.choice:
             outline.lines.append(Line(line.text, line.indent))
         return
-    found = _LABEL.match(line.text)
+    found = pattern_for("label").match(line.text)
     heading = read_heading(found[0].rstrip(" :") + ":", outline.section) if found else None
     if not (found and heading):
         outline.lines.append(line)
@@ -114,7 +110,7 @@ def _place(line: Line, ahead: list[Line], outline: _Outline) -> None:
             outline.open(heading, line, brief=False)
             return
         # A prefix on every item, as in "STEP 1 ELIGIBILITY: ...", is also put on those under the exclusion heading.
-        neutral = heading.section == "inclusion" and line.style and "inclusion" not in label.text.lower()
+        neutral = heading.section == "inclusion" and line.style and not mentions(label.text, "inclusion")
         outline.open(replace(heading, section=outline.section) if neutral else heading, label, brief=False)
         line = item if item.style else replace(line, text=item.text)
     elif heading.kind == "other" and line.style and label.text.isupper() and not _nested(line, outline):
@@ -155,7 +151,7 @@ def _stands_as_heading(heading: Heading, line: Line, ahead: list[Line], outline:
         return (stressed and heading.kind != "topic") if line.style else (stressed or bool(following.style))
     switches = heading.section not in (None, outline.section)
     if line.style:
-        return (not outline.lines or "criteria" in line.text) if indented else not (outline.lines or switches)
+        return (not outline.lines or mentions(line.text, "criteria")) if indented else not (outline.lines or switches)
     # Among plain paragraphs, nothing would show where "Patients must not have:" stops applying.
     return not switches or bool(following.style) or indented or not any(map(_is_title, ahead))
 

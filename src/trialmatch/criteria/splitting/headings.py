@@ -6,16 +6,10 @@ from functools import lru_cache
 from typing import Literal
 
 from trialmatch.criteria.splitting.rules import layout_rules
+from trialmatch.text.senses import mentions, pattern_for
 
 Section = Literal["inclusion", "exclusion"]
 _WORD = re.compile(r"[^\W\d_]+")
-_LIMIT = re.compile(r"[<>≥≤%]|\d (?:days|weeks|months|years)")
-_CLAUSE = re.compile(r"\b(?:must|should|have|has|meets?|meeting|met|fulfil\w*|satisf\w+|who|that|will|may|if|is|are)\b")
-_CRITERIA = re.compile(r"\bcri?t[a-z]{2,7}\b|\brequirements\b")
-_NAMED_CRITERIA = re.compile(r"(?:clusion(?:ary)?|eligibility) (?:crit|req)|criteria for (?:in|ex)clusion")
-_REFERS_BACK = re.compile(r"\b(?:the|within|in|of|above|with|any) (?:inclusion|exclusion|eligibility)")
-_BOTH = re.compile(r"inclusion(?: criteria)? ?(?:/|and|&|or|and/or) ?exclusion")
-_PLAIN_TITLE = re.compile(r"(?:key |main |major )?(?:in|ex)clusion criteria(?: \([^()]*\))?")
 _RUNS_ON = re.compile(r":|[a-z]{4} \d\d?\. [a-z]")
 _LONGEST_HEADING = 240
 
@@ -49,20 +43,26 @@ def read_heading(text: str, section: Section) -> Heading | None:
         named = _named_section(lower)
         return Heading("title", named, choice=_offers_choice(lower, named))
     says_nothing = words and rules.filler.issuperset(words) and (len(words) > 2 or not rules.groups.search(lower))
-    if says_nothing and ":" not in lower and (colon or "following" in words or "below" in words):
+    if says_nothing and ":" not in lower and (colon or mentions(lower, "below")):
         return _read_lead_in(lower, section)
-    if len(words) > (12 if colon else 6) or _LIMIT.search(lower) or rules.alternatives.search(lower):
+    if (
+        len(words) > (12 if colon else 6)
+        or pattern_for("heading_limit").search(lower)
+        or rules.alternatives.search(lower)
+    ):
         return None
     if _named_section(lower) or (":" in lower and not colon):
         return None
     if rules.topics.fullmatch(lower):
         return Heading("topic")
-    labelled = len(words) <= 2 or text.isupper() or text.istitle() or rules.groups.match(lower) or "criteria" in words
-    if not colon and (_CLAUSE.search(lower) or not labelled):
+    labelled = (
+        len(words) <= 2 or text.isupper() or text.istitle() or rules.groups.match(lower) or mentions(lower, "criteria")
+    )
+    if not colon and (pattern_for("heading_clause").search(lower) or not labelled):
         return None
     if rules.others.search(lower) and len(words) <= 6:
         return Heading("other")
-    if rules.groups.search(lower) and not _asks_something(words):
+    if rules.groups.search(lower) and not pattern_for("heading_asks").search(lower):
         return Heading("group")
     return None
 
@@ -74,27 +74,37 @@ def names_a_group(text: str) -> bool:
 
 def _is_title(lower: str, words: list[str], *, colon: bool) -> bool:
     rules = layout_rules()
-    if not ("ion" in lower or "lity" in lower or "crit" in lower) or not (_named_section(lower) or _BOTH.search(lower)):
+    if not (pattern_for("heading_stem").search(lower) and _named_section(lower)):
         return False
     if _RUNS_ON.search(lower):
         return False
-    if _PLAIN_TITLE.fullmatch(lower) or (colon and _PLAIN_TITLE.match(lower)):
+    if pattern_for("heading_plain_title").fullmatch(lower) or (
+        colon and pattern_for("heading_plain_title").match(lower)
+    ):
         return True
-    if rules.not_a_heading.search(lower.replace("not limited", "")) or _LIMIT.search(lower):
+    if rules.not_a_heading.search(lower) or pattern_for("heading_limit").search(lower):
         return False
-    if _PLAIN_TITLE.match(lower) and lower.partition("criteria")[2].startswith((",", " for ")):
+    if (title := pattern_for("heading_plain_title").match(lower)) and pattern_for("heading_goes_on").match(
+        lower, title.end()
+    ):
         return len(words) <= 20
-    if _CLAUSE.search(lower):
+    if pattern_for("heading_clause").search(lower):
         telling = set(words) - rules.filler
-        return colon and bool(_NAMED_CRITERIA.search(lower)) and len(telling) <= (6 if names_a_group(lower) else 2)
-    if _CRITERIA.search(lower):
-        return len(words) <= 20 if colon else (len(words) <= 14 and not _REFERS_BACK.search(lower))
+        return (
+            colon
+            and bool(pattern_for("heading_named_criteria").search(lower))
+            and len(telling) <= (6 if names_a_group(lower) else 2)
+        )
+    if pattern_for("heading_criteria").search(lower):
+        return (
+            len(words) <= 20 if colon else (len(words) <= 14 and not pattern_for("heading_refers_back").search(lower))
+        )
     return len(words) <= (8 if colon else 2) or (len(words) <= 6 and names_a_group(lower))
 
 
 def _named_section(lower: str) -> Section | None:
     rules = layout_rules()
-    if _BOTH.search(lower):
+    if pattern_for("heading_both").search(lower):
         return "inclusion"
     exclusion, inclusion = rules.exclusion.search(lower), rules.inclusion.search(lower)
     if exclusion and not (inclusion and inclusion.start() < exclusion.start() and inclusion[0].startswith("in")):
@@ -107,12 +117,9 @@ def _read_lead_in(lower: str, section: Section) -> Heading | None:
     opened: Section | None = None
     if rules.opens_exclusion.search(lower):
         opened = "exclusion"
-    elif re.search(r"\b(?:can)?not\b", lower):
-        # "Patients must not have:" bars each member, which is what an exclusion section says.
-        opened = "exclusion"
     elif section == "exclusion" and rules.opens_inclusion.search(lower):
         return None  # an exception to the exclusion above it
-    elif section == "exclusion" and "must" in lower and "exclu" not in lower:
+    elif section == "exclusion" and pattern_for("heading_demands").match(lower):
         opened = "inclusion"
     return None if _offers_choice(lower, opened or section) else Heading("lead-in", opened)
 
@@ -120,10 +127,5 @@ def _read_lead_in(lower: str, section: Section) -> Heading | None:
 def _offers_choice(lower: str, section: Section | None) -> bool:
     """Whether the list beneath must be judged as one, since no member alone rules a patient out."""
     if section == "exclusion":
-        return bool(re.search(r"\b(?:all|both|two|three|[2-5])(?: or more)? (?:of )?the\b", lower))
+        return bool(pattern_for("heading_several").search(lower))
     return bool(layout_rules().alternatives.search(lower))
-
-
-def _asks_something(words: list[str]) -> bool:
-    """ "Cohort 2, relapsed disease defined as:" is a criterion, though it names a cohort."""
-    return words[-1] in ("as", "with", "by", "including", "if", "of") or "defined" in words or "following" in words

@@ -4,6 +4,8 @@ import html
 import re
 from dataclasses import dataclass, field
 
+from trialmatch.text.senses import pattern_for
+
 BULLETS = "•●○◦▪■□◆♦‣⁃·∙・･➢➤►▶✓✔§\uf0b7\uf0a7\uf0d8"
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 _ENTITY = re.compile(r"&(?:amp;){0,4}(#?\w{1,10});")
@@ -19,7 +21,6 @@ _MARKER = re.compile(
     re.VERBOSE,
 )
 _ROMAN = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii", "xiii", "xiv", "xv", "xvi", "xvii")
-_UNFINISHED = re.compile(r"\b(?:of|the|to|with|in|for|an?|by|than|from|at|as|within)$")
 _LEGACY_WIDTH = 99
 
 
@@ -95,9 +96,10 @@ def _continues(item: Line, ending: str, line: Line, *, adjacent: bool, filled: b
     if line.style:
         return False
     lower_case = line.text.split(" ", 1)[0].islower()
+    is_unfinished = bool(pattern_for("unfinished").search(ending[-8:]))
     if not adjacent:
-        return lower_case and bool(_UNFINISHED.search(ending[-8:]))
+        return lower_case and is_unfinished
     if ending.endswith(":"):
         return False
     runs_on = lower_case and not ending.endswith((".", ";")) and (bool(item.style) or len(ending) > 50)
-    return hangs or runs_on or ending.endswith(",") or bool(_UNFINISHED.search(ending[-8:]))
+    return hangs or runs_on or ending.endswith(",") or is_unfinished

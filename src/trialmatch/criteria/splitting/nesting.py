@@ -1,18 +1,13 @@
 """Finds which items belong to which, from indentation, numbering and, where those were lost, wording."""
 
-import re
 from collections.abc import Sequence
 
 from trialmatch.criteria.splitting.lines import Line
 from trialmatch.criteria.splitting.rules import layout_rules
+from trialmatch.text.senses import pattern_for
 
 MAX_DEPTH = 12
 _MOST_MEMBERS = 40
-_JOINS_NEXT = re.compile(r"\b(?:or|and)\W{0,2}$", re.IGNORECASE)
-_ENDS_IN_OR = re.compile(r"\bor\W{0,2}$", re.IGNORECASE)
-_OPENS_WITH_OR = re.compile(r"\W{0,2}or\b", re.IGNORECASE)
-_REMARK = re.compile(r"\W{0,3}(?:notes?|nb|exceptions?|or|and)\b", re.IGNORECASE)
-_QUANTITY = re.compile(r"\d|normal|ULN")
 
 
 def nest(lines: Sequence[Line]) -> list[Line]:
@@ -71,11 +66,20 @@ def restore_lists(lines: list[Line], depth: int = 0) -> list[Line]:
     while place < len(lines):
         line = lines[place]
         place += 1
-        if depth < MAX_DEPTH and all(_REMARK.match(child.text) for child in line.children) and introduces(line):
+        if (
+            depth < MAX_DEPTH
+            and all(pattern_for("remark").match(child.text) for child in line.children)
+            and introduces(line)
+        ):
             count = _count_members(line, lines[place : place + _MOST_MEMBERS])
             line.children += lines[place : place + count]
             place += count
-        elif restored and not line.style and _REMARK.match(line.text) and not _OPENS_WITH_OR.match(line.text):
+        elif (
+            restored
+            and not line.style
+            and pattern_for("remark").match(line.text)
+            and not pattern_for("opens_with_or").match(line.text)
+        ):
             restored[-1].children += restore_lists([line], depth + 1)
             continue
         if line.children:
@@ -95,17 +99,17 @@ def _count_members(intro: Line, following: list[Line]) -> int:
     mixed = bool(rules.mixed.search(about) or first_matters - _matters(about))
     if not choice and not intro.text.endswith(":") and (mixed or _opening(first.text, choice=True)):
         return 0
-    laboratory = bool(rules.laboratory.search(about) and _QUANTITY.search(first.text))
+    laboratory = bool(rules.laboratory.search(about) and pattern_for("quantity").search(first.text))
     matters = _matters(about) | _matters(first.text.lower())
     openings = {None, _opening(first.text, choice=choice)}
     for count, line in enumerate(following[1:], 1):
         opening = _opening(line.text, choice=choice)
-        if _JOINS_NEXT.search(following[count - 1].text[-7:]) or _REMARK.match(line.text) or (choice and count == 1):
+        if _joins_next(following[count - 1]) or pattern_for("remark").match(line.text) or (choice and count == 1):
             openings.add(opening)
         elif (
             opening not in openings
             or (not mixed and _matters(line.text[:100].lower()) - matters)
-            or (laboratory and not line.children and not _QUANTITY.search(line.text))
+            or (laboratory and not line.children and not pattern_for("quantity").search(line.text))
             or (not laboratory and _looks_apart(line, following[:count], intro))
         ):
             return count
@@ -115,13 +119,17 @@ def _count_members(intro: Line, following: list[Line]) -> int:
 def _looks_apart(line: Line, members: list[Line], intro: Line) -> bool:
     """Whether punctuation, capitals or markers say that the list ended before the line."""
     first, (*_, last_but_one, last) = members[0], (Line(" ", 0), *members)
-    closed = _JOINS_NEXT.search(last_but_one.text[-7:]) or (last.text[-1] == "." and last_but_one.text[-1] in ",;")
+    closed = _joins_next(last_but_one) or (last.text[-1] == "." and last_but_one.text[-1] in ",;")
     return bool(
-        (closed and not _JOINS_NEXT.search(line.text[-7:]))
+        (closed and not _joins_next(line))
         or (line.text.endswith(":") and not first.text.endswith(":"))
         or (first.text[:3].islower() and line.text[:2].istitle() and line.text[1:3].islower() and len(members) > 1)
         or (line.style == intro.style != first.style)
     )
+
+
+def _joins_next(line: Line) -> bool:
+    return any(pattern_for(ending).search(line.text[-8:]) for ending in ("closes_with_or", "closes_with_and"))
 
 
 def _opening(text: str, *, choice: bool) -> int | None:
@@ -141,7 +149,7 @@ def group_alternatives(lines: list[Line]) -> list[Line]:
     """Put items that are joined by "or" under one item without text, so that none of them is required alone."""
     runs: list[list[Line]] = []
     for line in lines:
-        if runs and (_OPENS_WITH_OR.match(line.text) or _ends_in_or(runs[-1][-1])):
+        if runs and (pattern_for("opens_with_or").match(line.text) or _ends_in_or(runs[-1][-1])):
             runs[-1].append(line)
         else:
             runs.append([line])
@@ -149,7 +157,9 @@ def group_alternatives(lines: list[Line]) -> list[Line]:
 
 
 def _ends_in_or(line: Line) -> bool:
-    return _ends_in_or(line.children[-1]) if line.children else bool(_ENDS_IN_OR.search(line.text[-6:]))
+    return (
+        _ends_in_or(line.children[-1]) if line.children else bool(pattern_for("closes_with_or").search(line.text[-6:]))
+    )
 
 
 def _absorb_joints(run: list[Line]) -> list[Line]:
@@ -160,7 +170,7 @@ def _absorb_joints(run: list[Line]) -> list[Line]:
             members
             and len(members[-1].text) < 7
             and not members[-1].children
-            and _OPENS_WITH_OR.match(members[-1].text)
+            and pattern_for("opens_with_or").match(members[-1].text)
         ):
             line.text = f"{members.pop().text} {line.text}"
         members.append(line)

@@ -7,28 +7,17 @@ from itertools import pairwise
 
 from trialmatch.criteria.splitting.lines import Line, read_marker
 from trialmatch.criteria.splitting.rules import layout_rules
+from trialmatch.text.senses import pattern_for
 
-_SECTION_WITHIN = re.compile(
-    r"(?:(?<=[.;] )(?:(?:Key|Main|Major) )?(?:Ex|In)clusion(?: [Cc]riteria)?"
-    r"|(?<=.{25}[a-z\d)] )(?<!Key )(?:Key )?Exclusion Criteria|(?<=.{25}[a-z\d).;] )(?:EX|IN)CLUSION CRITERIA) ?:"
-    r"|(?<=.{30}[\w).] )(?<!pecific )(?:Ex|In)clusion Criteria(?= [A-Z]\w+$)"
-)
 _ORDINAL_WITHIN = re.compile(r"[ :;](\(?(?:\d\d?|[a-z]|[ivx]{2,4})(?:\)|\.(?= |[A-Z])))")
 _BULLET_WITHIN = re.compile(r"[•●▪\uf0b7*-](?:(?<![*-])|(?<=[.;:] .)(?= ?[A-Z≥≤]))")
-_AFTER_ITEM = (".", ";", ",", ":", " or", " and", " OR", " AND")
-_AFTER_NUMBER = re.compile(r"\d(?:,|,? or|,? and)$")
 _LABEL = re.compile(r"(?<!\S)[A-Z][a-z]+(?: [a-z]+){0,2}:(?!\S)")
 _DASHED_HEADING = re.compile(r"--([A-Z][\w/ ]{5,40})--")
-# Old NCI records lost their line breaks. What is left to go by is a capital where none belongs.
-_LOST_BREAK = re.compile(
-    r"(?<=\S) (?=(?:No|Not|At least|Must|See) )"
-    r"|(?<=[a-z\d%)LN:]) (?=(?:[A-Z][a-z]{2,}|WBC|SGOT|SGPT|AST|ALT|BUN|HIV|LVEF)(?: [a-z(]|/|$))"
-)
-_BINDS_NEXT = re.compile(r"\b(?:of|the|to|with|in|for|an?|by|from|on|and|or|no|prior|than|OR|AND|[A-Z][a-z]+)$")
 
 
 def part_runs(line: Line) -> Iterator[Line]:
-    sections = _SECTION_WITHIN.finditer(line.text, 12) if "clusion" in line.text.lower() else ()
+    may_hold_one = pattern_for("section_stem").search(line.text)
+    sections = pattern_for("section_within").finditer(line.text, 12) if may_hold_one else ()
     first, *rest = _cut(line.text, [found.start() for found in sections])
     for part in (replace(line, text=first), *(Line(text, line.indent) for text in rest)) if rest else (line,):
         yield from _part_labelled(part) or _part_numbered(part) or _part_bulleted(part)
@@ -65,8 +54,8 @@ def _part_numbered(line: Line) -> list[Line]:
 
 def _parted(before: str, siblings: list[Line], members: list[Line]) -> bool:
     """Whether "2." may open an item here. It more often ends a sentence, as in "ECOG 0 to 2."."""
-    if before.endswith(_AFTER_ITEM):
-        return not _AFTER_NUMBER.search(before)
+    if pattern_for("after_item").search(before):
+        return not pattern_for("after_number").search(before)
     return bool(members or len(siblings) > 1) and before[-1:].isalpha()
 
 
@@ -102,11 +91,13 @@ def _part_labelled(line: Line) -> list[Line]:
     for part in _cut(f"{title}:{body}", [start + len(title) + 1 for start in starts]):
         label, _, run = part.partition(":")
         lines.append(Line(f"{label}:", line.indent))
-        breaks = [found.start() for found in _LOST_BREAK.finditer(run) if not _is_bound(run, found.start())]
+        breaks = [
+            found.start() for found in pattern_for("lost_break").finditer(run) if not _is_bound(run, found.start())
+        ]
         lines.extend(Line(item, line.indent + 2, "-") for item in _cut(run, breaks) if item)
     return lines
 
 
 def _is_bound(run: str, position: int) -> bool:
-    word = _BINDS_NEXT.search(run, max(0, position - 20), position)
-    return word is not None and not (word[0].istitle() and run.startswith((" No", " At "), position))
+    word = pattern_for("binds_next").search(run, max(0, position - 20), position)
+    return word is not None and not (word[0].istitle() and pattern_for("breaks_anyway").match(run, position))
