@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from trialmatch.matching.assessment import Assessment
 from trialmatch.matching.ranking import Judged, best_trials
 
-OPEN = Assessment("possible", ())
-FOR_NOW = Assessment("ineligible", (), temporary=True)
-BLOCKED = Assessment("ineligible", ())
+OPEN = Assessment("possible", (), "", None, None, None)
+FOR_NOW = Assessment("ineligible", (), "", None, None, None, temporary=True)
+BLOCKED = Assessment("ineligible", (), "", None, None, None)
 
 # Few distinct values, so that ties are common.
 TRIALS = st.lists(

@@ -47,6 +47,19 @@ def judge_age(limit: Limit, chart: Chart) -> Finding:
     return Finding(truth, describe, sources, step=f"wait until age {change:g} {unit}", turns_on=day)
 
 
+def is_in_whole_years(limit: Limit) -> bool:
+    return limit.unit in ("", "years") and all(bound.value % 1 == 0 for bound in (limit.low, limit.high) if bound)
+
+
+def age_band(chart: Chart) -> tuple[int, int, bool] | None:
+    """All that a limit in whole years can tell of an age: the years, and whether a birthday is worth waiting for."""
+    if (span := age_span(chart)) is None:
+        return None
+    youngest, oldest = span
+    is_near = youngest == oldest and (int(youngest) + 1 - youngest) * DAYS_A_YEAR <= _WORTH_WAITING
+    return int(youngest), int(oldest), is_near
+
+
 def _age_span(chart: Chart, unit: str) -> tuple[float, float] | None:
     born, stated = chart.patient.born, chart.patient.stated_age
     if born and born[0] <= chart.today:

@@ -24,7 +24,8 @@ class Chart:
         self.as_of = as_of
         self.today = today = as_of.toordinal()
         self.memo: dict[Any, Any] = {}  # what the judges have worked out about this chart so far
-        self.keys: frozenset[str]  # set by `chart_of`, once the entries are complete
+        self.keys: frozenset[str]  # these two are set by `chart_of`, once the entries are complete
+        self.context: str
         self.events: list[Event] = []
         self._events_under: dict[str, list[Event]] = defaultdict(list)
         self._results: dict[str, list[Result]] = defaultdict(list)
@@ -43,6 +44,9 @@ class Chart:
     def events_under(self, concept: str) -> Sequence[Event]:
         """Events of any kind and certainty that are this concept or a kind of it."""
         return self._events_under.get(concept, ())
+
+    def analytes(self) -> Iterable[str]:
+        return self._results.keys()
 
     def results(self, analyte: str) -> Sequence[Result]:
         """Newest first, undated last. The analyte "" gives the tests that no table holds."""

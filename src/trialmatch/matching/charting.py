@@ -3,7 +3,7 @@
 from datetime import date
 
 from trialmatch.matching.chart import Chart
-from trialmatch.matching.dependence import keys_of_chart
+from trialmatch.matching.dependence import context_of, keys_of_chart
 from trialmatch.matching.implied import implied_events
 from trialmatch.patients.facts import Patient
 from trialmatch.patients.summaries.dates import dated
@@ -12,5 +12,5 @@ from trialmatch.patients.summaries.dates import dated
 def chart_of(patient: Patient, as_of: date) -> Chart:
     chart = Chart(dated(patient, as_of) if patient.is_summary else patient, as_of)
     chart.add(implied_events(chart))
-    chart.keys = keys_of_chart(chart)
+    chart.keys, chart.context = keys_of_chart(chart), context_of(patient)
     return chart

@@ -9,8 +9,9 @@ import numpy as np
 from trialmatch.criteria.tree import Logic
 from trialmatch.matching.assessment import Assessment
 from trialmatch.matching.chart import Chart, lineage
-from trialmatch.matching.evaluator import judge
+from trialmatch.matching.finding import Truth
 from trialmatch.matching.judgement import Judgement
+from trialmatch.matching.outlines import bare_finding
 from trialmatch.registry.headline import announced_needs
 from trialmatch.registry.index import MARKERS, Index
 from trialmatch.registry.needs import MOST_NEEDS, Force, Need, needs_of
@@ -26,7 +27,7 @@ def needs_met(index: Index, chart: Chart, rows: Array) -> Array:
     met = np.zeros(len(index), np.uint32)
     for subject in subjects:
         for probe, place in index.probes_about(subject, wanted):
-            if judge(probe, chart).verdict == "pass":
+            if bare_finding(probe, chart).truth is Truth.YES:
                 holders, bits = index.probes.at(place)
                 met.put(holders, met.take(holders) | bits)
     return met[rows]
@@ -42,7 +43,7 @@ def needs_vouched_for(logic: Logic, overrides: Mapping[int, Judgement]) -> int:
 
 def not_on_record(store: Store, trial_id: str, logic: Logic, chart: Chart, assessment: Assessment) -> list[str]:
     """The diagnoses, stages and biomarkers that a trial requires and the record neither shows nor contradicts."""
-    demands, judgements = _demands(store, trial_id, logic), assessment.judgements
+    demands, judgements = _demands(store, trial_id, logic), assessment.outlines
     unsettled = tuple([position for position in demands.positions if judgements[position].verdict == "unknown"])
     return list(dict.fromkeys([need.words for need in _required(demands, unsettled) if _is_open(need, chart)]))
 
@@ -67,5 +68,5 @@ def _required(demands: _Demands, unsettled: tuple[int, ...]) -> list[Need]:
 
 
 def _is_open(need: Need, chart: Chart) -> bool:
-    verdicts = {judge(option, chart).verdict for option in need.options}
-    return "pass" not in verdicts and "unknown" in verdicts
+    truths = [bare_finding(option, chart).truth for option in need.options]
+    return Truth.YES not in truths and truths.count(Truth.NO) < len(truths)

@@ -8,15 +8,17 @@ from trialmatch.matching.chart import Chart
 from trialmatch.matching.finding import Finding, Truth
 from trialmatch.patients.summaries.rules import summary_rules
 
+_UNSTATED = Finding(Truth.UNKNOWN, str, reason="missing")
 
-def stated_willingness(atom: Manual, chart: Chart) -> Finding | None:
+
+def stated_willingness(atom: Manual, chart: Chart) -> Finding:
     """The summary's own word that this matter is no obstacle, whichever way the criterion puts it."""
     if not chart.patient.is_summary:
-        return None
+        return _UNSTATED
     topics = _topics_of(atom.words)
     stated = [result for result in chart.results("") if result.name in topics]
     if not topics or {result.name for result in stated} != topics:
-        return None
+        return _UNSTATED
     sources = tuple(dict.fromkeys(result.source for result in stated))
     return Finding(Truth.YES, lambda: "the summary states: " + "; ".join(result.text for result in stated), sources)
 

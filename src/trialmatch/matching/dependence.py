@@ -1,54 +1,152 @@
-"""Which parts of a record a criterion depends on.
+"""Which parts of a chart an atom's finding depends on, so that charts that are alike in those parts can share it.
 
-Most criteria speak of things that most patients do not have. The evaluator judges those once, and gives the same
-answer to every later chart that holds none of their keys.
+A key names such a part: a concept, or a prefix and a name. A mark stands for what a chart holds under a key, without
+sources and with dates only as exact as the judges need them. A judge that comes to read more must be followed here;
+tests/matching/test_outlines.py holds the two together.
 """
 
+import re
+from collections.abc import Hashable, Iterable, Iterator
 from functools import lru_cache
+from typing import NamedTuple
 
-from trialmatch.criteria.atoms import STUDY_TREATMENT, Always, Has, Manual, Unread
-from trialmatch.criteria.tree import Node, atoms_of
+from msgspec.structs import replace
+
+from trialmatch.criteria.atoms import STUDY_TREATMENT, Atom, Has, Limit, Manual, Marker, Stage
+from trialmatch.matching.ages import age_band, is_in_whole_years
 from trialmatch.matching.chart import Chart, lineage
-from trialmatch.matching.event_search import near_ancestors, rivals_of, telling_word, words_in
-from trialmatch.vocabulary.courses import courses, is_among
+from trialmatch.matching.derived import origins_of
+from trialmatch.matching.event_fit import surroundings
+from trialmatch.matching.event_search import (
+    events_by_word,
+    near_ancestors,
+    rivals_of,
+    telling_word,
+    vaguest_entries,
+    words_in,
+)
+from trialmatch.matching.event_timing import banded, is_told_by_bands
+from trialmatch.matching.marker_readings import readings_by_marker
+from trialmatch.patients.facts import Event, Patient
+from trialmatch.vocabulary.analyte_table import analytes
+from trialmatch.vocabulary.courses import courses
+from trialmatch.vocabulary.marker_table import groups_of, marker_tests
 
-_EVERY_CHART = frozenset({"any chart"})
+_AGE, _ALLERGY, _ALWAYS, _SUMMARY = "age\t", "allergy\t", "always\t", "summary\t"
+_EXACTLY, _MARKER, _RESULT, _UNLINKED_WORD, _WORD = "exactly\t", "marker\t", "result\t", "unlinked\t", "word\t"
+_DAY_OF_RESULT = re.compile(r" on \d{4}-\d\d-\d\d$")  # in a diagnosis that a result implies
 
 
-def keys_of_node(node: Node) -> frozenset[str]:
-    keys: set[str] = set()
-    for atom, _ in atoms_of(node):
-        if isinstance(atom, Has):
-            keys |= _keys_of_term(atom.kind, atom.concepts, atom.words)
-        elif isinstance(atom, Manual):
-            keys.add("a summary")
-        elif not isinstance(atom, Unread | Always):
-            return _EVERY_CHART
-    return frozenset(keys)
+class Dependence(NamedTuple):
+    keys: frozenset[str]
+    unshared: frozenset[str]  # those that have no mark: a chart that holds one is judged afresh
+
+
+def context_of(patient: Patient) -> str:
+    """What any finding may depend on."""
+    return ascii((patient.sex, sorted(patient.unavailable), patient.is_summary))
 
 
 def keys_of_chart(chart: Chart) -> frozenset[str]:
-    patient = chart.patient
-    states = {f"no {kind} entries" for kind in patient.unavailable} | {f"sex {patient.sex}"}
-    entries = {_keys_of_entry(event.kind, event.concepts, event.text) for event in chart.events}
-    return _EVERY_CHART.union(states, ["a summary"] * patient.is_summary, *entries)
+    entries = [_keys_of_entry(*each) for each in {(event.kind, event.concepts, event.text) for event in chart.events}]
+    results = [_RESULT + analyte for analyte in chart.analytes()]
+    markers = [_MARKER + marker for marker in readings_by_marker(chart)]
+    return frozenset((_AGE, _ALWAYS, *[_SUMMARY] * chart.patient.is_summary)).union(results, markers, *entries)
+
+
+def dependence_of(atom: Atom) -> Dependence:
+    marked: Iterable[str] = ()
+    unshared: Iterable[str] = ()
+    match atom:
+        case Has():
+            signs = [courses().shown_by[each] for each in atom.concepts if each in courses().shown_by]
+            unshared = [key for sign in signs for key in _keys_of_test(sign.analyte)]
+            marked = _keys_of_term(atom.concepts, atom.words)
+            if any(each.besides_studied is not None for each in (atom, *atom.unless)):
+                marked |= {"cancer"}
+            if not is_told_by_bands(atom):
+                unshared = (*unshared, *marked)
+        case Limit(analyte="age"):
+            marked, unshared = ([_AGE], ()) if is_in_whole_years(atom) else ((), [_AGE])
+        case Limit():
+            unshared = _keys_of_test(atom.analyte) | _keys_of_test(atom.instead or atom.analyte)
+        case Marker():
+            unshared = _keys_of_marker(atom.analyte)
+        case Stage():
+            unshared = atom.concepts or ["cancer"]
+        case Manual():
+            unshared = [_SUMMARY]
+    return Dependence(frozenset((*marked, *unshared)), frozenset(unshared))
+
+
+def mark_of(key: str, chart: Chart) -> object:
+    """The same object for charts that are alike under this key. The chart's memo keeps it by the key."""
+    prefix, tab, name = key.partition("\t")
+    held: Hashable
+    if key == _AGE:
+        held = age_band(chart)
+    elif prefix + tab == _EXACTLY:
+        held = name in vaguest_entries(chart)
+    else:
+        if key == _ALLERGY:
+            events: Iterable[Event] = [event for event in chart.events if event.kind == "allergy"]
+        else:
+            events = events_by_word(chart)[name] if tab else chart.events_under(key)
+        known = chart.memo.get
+        held = tuple({known(id(event)) or _mark_of_entry(event, chart): None for event in events})
+    mark = chart.memo[key] = _token(key, held)
+    return mark
+
+
+def _mark_of_entry(event: Event, chart: Chart) -> object:
+    text = _DAY_OF_RESULT.sub("", event.text) if event.text[-1:].isdigit() else event.text
+    start, end = banded(event.start, chart), banded(event.end, chart)
+    alike = replace(event, text=text, source="", start=start, end=end)
+    mark = chart.memo[id(event)] = _token(alike, surroundings(event, chart))
+    return mark
 
 
 @lru_cache(maxsize=100_000)
-def _keys_of_term(kind: str, concepts: tuple[str, ...], words: str) -> frozenset[str]:
-    if not courses().shown_by.keys().isdisjoint(concepts):
-        return _EVERY_CHART
-    keys = {*concepts, *rivals_of(concepts), f"no {kind} entries"}
-    keys.update(f"exactly {each}" for each in near_ancestors(concepts))
-    keys.add(f"{'unlinked' if concepts else 'any'} word {telling_word(words)}")
-    if words == STUDY_TREATMENT:
-        keys.add("some allergy")
-    if is_among(concepts, "female_only"):
-        keys.add("sex male")
-    return frozenset(keys)
+def _token(*_: Hashable) -> object:
+    """Stands for its arguments, and is quicker to compare."""
+    return object()
+
+
+@lru_cache(maxsize=100_000)
+def _keys_of_term(concepts: tuple[str, ...], words: str) -> frozenset[str]:
+    keys = {*concepts, *rivals_of(concepts), (_UNLINKED_WORD if concepts else _WORD) + telling_word(words)}
+    keys.update(_EXACTLY + each for each in near_ancestors(concepts))
+    return frozenset(keys | {_ALLERGY} if words == STUDY_TREATMENT else keys)
 
 
 @lru_cache(maxsize=50_000)
 def _keys_of_entry(kind: str, concepts: tuple[str, ...], text: str) -> frozenset[str]:
-    words = {f"{how} word {word}" for word in words_in(text) for how in (("any",) if concepts else ("any", "unlinked"))}
-    return lineage(concepts).union(words, [f"some {kind}"], (f"exactly {each}" for each in concepts))
+    words = [how + word for word in words_in(text) for how in ((_WORD,) if concepts else (_WORD, _UNLINKED_WORD))]
+    return lineage(concepts).union(words, [_ALLERGY] * (kind == "allergy"), [_EXACTLY + each for each in concepts])
+
+
+@lru_cache(maxsize=4096)
+def _keys_of_test(analyte_id: str) -> frozenset[str]:
+    if analyte_id not in analytes():
+        return frozenset({_RESULT, _RESULT + analyte_id})
+    origins = origins_of(analyte_id)
+    is_in_diagnoses = any(each in analytes() and analytes()[each].in_diagnoses for each in origins)
+    return frozenset([_ALWAYS] if is_in_diagnoses else [_RESULT + each for each in origins])
+
+
+@lru_cache(maxsize=4096)
+def _keys_of_marker(marker: str) -> frozenset[str]:
+    return frozenset(_keys_of_kindred(marker, set()))
+
+
+def _keys_of_kindred(marker: str, seen: set[str]) -> Iterator[str]:
+    """Of a test, its parts, the panels that it is part of, and the diagnoses that speak for them."""
+    try:
+        test = marker_tests()[marker]
+    except KeyError:
+        return
+    seen.add(marker)
+    yield from filter(None, (_MARKER + marker, test.speaks_for, *test.shown_by))
+    for other in (*test.members, *groups_of(marker), test.scored_from, test.organism):
+        if other not in seen:
+            yield from _keys_of_kindred(other, seen)

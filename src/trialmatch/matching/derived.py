@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from trialmatch.criteria.limits.wording import worded_amount
 from trialmatch.matching.ages import age_span
 from trialmatch.matching.chart import Chart
+from trialmatch.matching.implied_results import written_as
 from trialmatch.matching.readings import Reading, recorded_reading, usual_ends
 from trialmatch.vocabulary.analyte_table import analytes, is_plausible
 from trialmatch.vocabulary.conversions import Conversion
@@ -84,6 +85,13 @@ def current_reading(analyte_id: str, chart: Chart) -> Reading | None:
                 best = _standing_in(reading, other, analyte_id, doubt)
         readings[analyte_id] = best
     return readings[analyte_id]
+
+
+def origins_of(analyte_id: str) -> set[str]:
+    """A chart with no result of any of these has no reading. A formula needs all its inputs, so one stands for them."""
+    own = [analyte_id, *analytes()[analyte_id].stand_ins]
+    inputs = [formula.inputs[-1] for each in own for formula in FORMULAS.get(each, ())]
+    return {origin for each in (*own, *inputs) for origin in written_as(each)}
 
 
 def _own_reading(analyte_id: str, chart: Chart) -> Reading | None:

@@ -1,6 +1,7 @@
 """Whether one entry of the record meets all that narrows a term: qualifiers, time, exceptions."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
+from functools import cache, lru_cache
 
 from trialmatch.criteria.atoms import Has
 from trialmatch.matching.chart import Chart, lineage
@@ -9,7 +10,7 @@ from trialmatch.matching.event_search import words_in
 from trialmatch.matching.event_timing import is_current, time_fit
 from trialmatch.matching.finding import Truth
 from trialmatch.matching.fits import FITS, Fit
-from trialmatch.matching.second_diseases import fit_as_another
+from trialmatch.matching.second_diseases import fit_as_another, primary_cancers
 from trialmatch.matching.stages import stage_of
 from trialmatch.patients.facts import Event
 from trialmatch.text.qualifiers import Qualifier, qualifiers, qualifiers_in
@@ -31,6 +32,21 @@ def fit_of(atom: Has, event: Event, chart: Chart) -> Fit:
         elif fit.truth is not Truth.YES:
             return fit
     return doubt or timing
+
+
+def surroundings(event: Event, chart: Chart) -> Hashable:
+    """All that the fits read from the rest of the chart, where no date is held against another."""
+    if not is_among(event.concepts, "tumours"):
+        return _is_being_treated(event, chart)
+    beside = tuple([_is_beside(concepts, event, chart) for concepts in _qualifying_concepts()])
+    onsets = [each.start or (0, 0) for each in primary_cancers(chart)]
+    earlier = sum(onset < (event.start or (0, 0)) for onset in onsets)
+    return _is_being_treated(event, chart), stage_of(event, chart)[:1], beside, earlier
+
+
+@cache
+def _qualifying_concepts() -> list[tuple[str, ...]]:
+    return sorted({some for each in qualifiers().values() for some in (each.concepts, each.denied_concepts) if some})
 
 
 def _other_fits(atom: Has, event: Event, chart: Chart) -> Iterator[Fit]:
@@ -191,11 +207,13 @@ def _is_said(word: str, said: frozenset[str]) -> bool:
 
 
 def _is_being_treated(event: Event, chart: Chart) -> bool:
-    usual = (
-        drug
-        for disease, drugs in courses().treated_with.items()
-        if disease in lineage(event.concepts)
-        for drug in drugs
+    return any(
+        each.kind == "drug" and "local" not in qualifiers_in(each.text) and is_current(each, chart)
+        for drug in _usual_drugs(event.concepts)
+        for each in chart.events_under(drug)
     )
-    taken = (each for drug in usual for each in chart.events_under(drug) if "local" not in qualifiers_in(each.text))
-    return any(each.kind == "drug" and is_current(each, chart) for each in taken)
+
+
+@lru_cache(maxsize=50_000)
+def _usual_drugs(concepts: tuple[str, ...]) -> list[str]:
+    return [drug for disease, drugs in courses().treated_with.items() if disease in lineage(concepts) for drug in drugs]

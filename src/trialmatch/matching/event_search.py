@@ -24,7 +24,7 @@ def candidates(atom: Has, chart: Chart) -> Sequence[Event]:
     if atom.kind == "allergy" and atom.words == STUDY_TREATMENT and not atom.concepts:
         return [event for event in chart.events if event.kind == "allergy" and _may_be_to_a_drug(event)]
     words = words_in(atom.words)
-    by_word = _events_by_word(chart)
+    by_word = events_by_word(chart)
     if not words or not by_word.keys() >= words:
         return ()
     named = (event for event in by_word[next(iter(words))] if event.kind in kinds and words <= words_in(event.text))
@@ -47,7 +47,7 @@ def vaguer_than(atom: Has, chart: Chart) -> Event | None:
         return _sharing_a_word(atom, chart)
     if atom.kind != "condition":
         return None
-    vaguest = _vaguest_entries(chart)
+    vaguest = vaguest_entries(chart)
     shared = near_ancestors(atom.concepts) & vaguest.keys()
     return vaguest[min(shared)] if shared else None
 
@@ -69,8 +69,13 @@ def _is_standing(event: Event) -> bool:
     return event.kind == "condition" and event.certainty == "confirmed" and event.state != "ended"
 
 
+def _kind_of(concept_id: str) -> str:
+    """A run that was screened with another vocabulary may hold ids that this one lacks."""
+    return concept(concept_id).kind if is_known(concept_id) else ""
+
+
 def _may_be_to_a_drug(event: Event) -> bool:
-    return event.certainty != "denied" and any(concept(each).kind == "drug" for each in event.concepts)
+    return event.certainty != "denied" and "drug" in map(_kind_of, event.concepts)
 
 
 @lru_cache(maxsize=50_000)
@@ -79,33 +84,33 @@ def rivals_of(concepts: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(rival for group in courses().rivals if own.intersection(group) for rival in group if rival not in own)
 
 
-def _events_by_word(chart: Chart) -> dict[str, list[Event]]:
-    by_word: dict[str, list[Event]] | None = chart.memo.get(_events_by_word)
+def events_by_word(chart: Chart) -> dict[str, list[Event]]:
+    by_word: dict[str, list[Event]] | None = chart.memo.get(events_by_word)
     if by_word is None:
-        by_word = chart.memo[_events_by_word] = {}
+        by_word = chart.memo[events_by_word] = {}
         for event in {(event.kind, event.text): event for event in chart.events}.values():
             for word in words_in(event.text):
                 by_word.setdefault(word, []).append(event)
     return by_word
 
 
-def _vaguest_entries(chart: Chart) -> dict[str, Event]:
+def vaguest_entries(chart: Chart) -> dict[str, Event]:
     """Each standing diagnosis by its concept, unless another entry says which kind of it the patient has."""
-    entries: dict[str, Event] | None = chart.memo.get(_vaguest_entries)
+    entries: dict[str, Event] | None = chart.memo.get(vaguest_entries)
     if entries is None:
         standing = [event for event in chart.events if _is_standing(event)]
         entries = {each: event for event in standing for each in event.concepts[:1]}
         for own in {each for event in standing for each in event.concepts}:
             for general in (ancestors(own) - {own}) & entries.keys():
                 del entries[general]
-        chart.memo[_vaguest_entries] = entries
+        chart.memo[vaguest_entries] = entries
     return entries
 
 
 @lru_cache(maxsize=50_000)
 def _is_by_itself(own: tuple[str, ...], named: tuple[str, ...]) -> bool:
     """A "hepatitis B vaccination" names a disease without being it."""
-    return any(concept(each).kind != "condition" and not ancestors(each).isdisjoint(named) for each in own)
+    return any(_kind_of(each) != "condition" and not ancestors(each).isdisjoint(named) for each in own)
 
 
 def telling_word(words: str) -> str:
@@ -115,6 +120,6 @@ def telling_word(words: str) -> str:
 def _sharing_a_word(atom: Has, chart: Chart) -> Event | None:
     word = telling_word(atom.words)
     sharing = (
-        _events_by_word(chart).get(word, ()) if len(word) >= _SHORTEST_TELLING_WORD or atom.kind == "allergy" else ()
+        events_by_word(chart).get(word, ()) if len(word) >= _SHORTEST_TELLING_WORD or atom.kind == "allergy" else ()
     )
     return next((event for event in sharing if event.kind == atom.kind and event.state != "ended"), None)

@@ -1,6 +1,8 @@
 """Whether an entry falls in the time that a criterion speaks of, and when a washout ends."""
 
+from bisect import bisect
 from datetime import date
+from functools import cache
 
 from trialmatch.criteria.atoms import TREATMENTS, Has
 from trialmatch.matching.chart import Chart
@@ -9,6 +11,8 @@ from trialmatch.matching.fits import FITS, Fit
 from trialmatch.patients.facts import Days, Event
 from trialmatch.text.qualifiers import qualifiers, qualifiers_in
 from trialmatch.vocabulary.courses import courses, is_among
+
+USUAL_WINDOWS = frozenset({1, 2, 3, 7, 10, 14, 21, 28, 30, 42, 56, 60, 61, 84, 90, 91, 183, 365, 730, 1096, 1826})
 
 _UNDATED = Fit(Truth.UNKNOWN, "but the record does not say when")
 _OVER = Fit(Truth.ABSENT, "which is over")
@@ -47,6 +51,27 @@ def time_fit(atom: Has, event: Event, chart: Chart) -> Fit:
 
 def is_current(event: Event, chart: Chart) -> bool:
     return _now(event, chart).truth is Truth.YES
+
+
+def banded(days: Days | None, chart: Chart) -> tuple[int, int] | None:
+    """Dates by their place among all the numbers of days at which a fit can change."""
+    edges = _band_edges()
+    return days and (bisect(edges, chart.today - days[0]), bisect(edges, chart.today - days[1]))
+
+
+def is_told_by_bands(atom: Has) -> bool:
+    """Whether bands say enough of the dates: none is held against another, or against an unusual window."""
+    window = atom.window
+    is_usual = window is None or (window.at_least is None and window.within in (None, *USUAL_WINDOWS))
+    return is_usual and atom.count == 1 and not any(each.given_for for each in (atom, *atom.unless))
+
+
+@cache
+def _band_edges() -> list[int]:
+    of_qualifiers = ((each.fresh_days, each.gone_days, each.lasted_days) for each in qualifiers().values())
+    limits = {-1, 0, *USUAL_WINDOWS, *courses().days.values(), *(each or 0 for some in of_qualifiers for each in some)}
+    limits |= {window - courses().days["not_recent"] for window in USUAL_WINDOWS}
+    return sorted(limits | {each + 1 for each in limits})
 
 
 def _whenever_meant(atom: Has, event: Event, chart: Chart) -> Fit:

@@ -16,7 +16,7 @@ class Truth(Enum):
     UNKNOWN = "unknown"
 
 
-class Finding(Struct, frozen=True):
+class Finding(Struct, frozen=True, eq=False):
     truth: Truth
     describe: Callable[[], str]  # deferred, since ranking and screening word almost none of them
     sources: tuple[str, ...] = ()

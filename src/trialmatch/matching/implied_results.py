@@ -13,6 +13,7 @@ from trialmatch.vocabulary.gleason import grade_groups
 
 PATTERNS = re.compile(r"\b([1-5]) ?\+ ?([1-5])\b")  # of a Gleason score
 _PRESSURES = re.compile(r"\s*(?P<sbp>\d{2,3}) ?/ ?(?P<dbp>\d{2,3})\b")
+_WRITTEN_WITHIN = {"sbp": "blood_pressure", "dbp": "blood_pressure", "grade_group": "gleason"}
 _CLASS = (
     r"\W{0,3}(?:(?:functional|class|grade|stage|score)\W{1,3}){0,2}"
     r"((?:[IV]+|[ABC]|\d\d?)(?: ?[-/+] ?(?:[IV]+|[BC]|\d))?)"
@@ -24,13 +25,18 @@ def results_of(analyte_id: str, chart: Chart) -> Sequence[Result]:
     if results := chart.results(analyte_id):
         return results
     if analyte_id in ("sbp", "dbp"):  # written as "120/80"
-        pairs = ((result, _PRESSURES.match(result.text)) for result in chart.results("blood_pressure"))
+        pairs = ((result, _PRESSURES.match(result.text)) for result in chart.results(_WRITTEN_WITHIN[analyte_id]))
         return [replace(result, value=float(pair[analyte_id]), unit="mmHg") for result, pair in pairs if pair]
     if analyte_id == "grade_group":
-        return [group for score in results_of("gleason", chart) for group in _grade_groups(score)]
+        return [group for score in results_of(_WRITTEN_WITHIN[analyte_id], chart) for group in _grade_groups(score)]
     if analytes()[analyte_id].in_diagnoses:
         return list(_in_diagnoses(analyte_id, chart))
     return ()
+
+
+def written_as(analyte_id: str) -> list[str]:
+    """The analytes whose results `results_of` reads."""
+    return [analyte_id, *filter(None, [_WRITTEN_WITHIN.get(analyte_id)])]
 
 
 def _grade_groups(score: Result) -> Iterator[Result]:

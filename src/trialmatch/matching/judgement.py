@@ -4,14 +4,17 @@ from typing import Literal
 
 from msgspec import Struct
 
+from trialmatch.criteria.atoms import Atom
 from trialmatch.matching.finding import Finding, Reason
 
 Verdict = Literal["pass", "presumed", "fail", "unknown", "manual"]
 
+LETTERS: dict[Verdict, str] = {"pass": "p", "presumed": "r", "fail": "f", "unknown": "u", "manual": "m"}
 MOST_FINDINGS_WORDED = 4
+NO_RECORD = "no record of "
 
 
-class Judgement(Struct, frozen=True):
+class Judgement(Struct, frozen=True, eq=False):
     verdict: Verdict
     reason: Reason | None = None
     finding: Finding | None = None
@@ -21,6 +24,7 @@ class Judgement(Struct, frozen=True):
     turns_on: int | None = None  # the day on which waiting clears it
     leans: bool | None = None  # whether an unknown points towards a pass
     applies: bool = True
+    atom: Atom | None = None  # of an unknown that rests on this one alone
 
     def findings(self) -> list[Finding]:
         own = [self.finding] if self.finding else []
@@ -40,9 +44,6 @@ class Judgement(Struct, frozen=True):
     def _remarks(self) -> list[str]:
         own = [self.finding.describe()] if self.finding else []
         return [*own, *(remark for part in self.parts for remark in part._remarks()), *filter(None, [self.note])]
-
-
-NO_RECORD = "no record of "
 
 
 def _shortened(remarks: list[str], separator: str) -> str:

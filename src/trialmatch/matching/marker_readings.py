@@ -1,6 +1,5 @@
 """Gathers what a chart says of each test with a worded result."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
 from functools import cache
@@ -20,12 +19,16 @@ class Reading(NamedTuple):
 
 def readings_of(marker: str, chart: Chart) -> list[Reading]:
     """Newest first, undated last."""
-    index: dict[str, list[Reading]] | None = chart.memo.get("marker readings")
+    return readings_by_marker(chart).get(marker, [])
+
+
+def readings_by_marker(chart: Chart) -> dict[str, list[Reading]]:
+    index: dict[str, list[Reading]] | None = chart.memo.get(readings_by_marker)
     if index is None:
-        index = chart.memo["marker readings"] = defaultdict(list)
+        index = chart.memo[readings_by_marker] = {}
         for reading in sorted(_readings(chart), key=lambda reading: reading.day or 0, reverse=True):
-            index[reading.outcome.marker].append(reading)
-    return index.get(marker, [])
+            index.setdefault(reading.outcome.marker, []).append(reading)
+    return index
 
 
 def describe_fact(fact: Result | Event) -> str:

@@ -78,12 +78,7 @@ class Match:
     @property
     def steps(self) -> list[str]:
         """What would clear a trial that is blocked only for now."""
-        steps = (
-            judgement.step
-            for judgement, requirement in zip(self.assessment.judgements, self.logic.requirements, strict=True)
-            if judgement.verdict == "fail" and (not requirement.cohorts or self.cohort in requirement.cohorts)
-        )
-        return list(dict.fromkeys(steps)) if self.temporary else []
+        return list(dict.fromkeys(each.step for each in self.assessment.obstacles())) if self.temporary else []
 
     @cached_property
     def why(self) -> str:

@@ -19,7 +19,7 @@ def fit_as_another(atom: Has, event: Event, chart: Chart) -> Fit:
         return Fit(Truth.UNKNOWN, "which may be the disease under study") if is_vaguer or event.is_main else FITS
     if is_among(event.concepts, "spread"):
         return Fit(Truth.ABSENT, "which is a spread of the disease under study")
-    cancers = [each for each in chart.events_under("cancer") if _is_primary(each)]
+    cancers = primary_cancers(chart)
     named = [each for each in cancers if not lineage(each.concepts).isdisjoint(studied)]
     if studied and not named:
         named = [each for each in cancers if _are_one_cancer(each.concepts, studied)]
@@ -34,6 +34,10 @@ def fit_as_another(atom: Has, event: Event, chart: Chart) -> Fit:
     if not families_of(event.concepts) and not _is_minor(event) and event.state != "ended":
         return Fit(Truth.UNKNOWN, "which may be another wording of the disease under study")
     return FITS
+
+
+def primary_cancers(chart: Chart) -> list[Event]:
+    return [each for each in chart.events_under("cancer") if _is_primary(each)]
 
 
 def _is_primary(event: Event) -> bool:

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import astuple
 
+from trialmatch.matching.judgement import LETTERS
 from trialmatch.patients.pieces import Fault
 from trialmatch.registry.store import Store
 from trialmatch.reports.attrition import attrition_svg
@@ -21,7 +22,7 @@ from trialmatch.screening.changes import Lost
 from trialmatch.screening.decisions import STATES
 from trialmatch.screening.feasibility import Attrition, MissingTest
 from trialmatch.screening.outputs import Output
-from trialmatch.screening.pairs import LETTERS, Pair, Tier
+from trialmatch.screening.pairs import Pair, Tier
 from trialmatch.screening.setting import Reporter
 from trialmatch.screening.worklists import Sheet, TrialCounts
 

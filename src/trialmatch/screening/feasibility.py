@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 
 from trialmatch.criteria.tree import Wording
-from trialmatch.screening.pairs import LETTERS, Pair
+from trialmatch.matching.judgement import LETTERS
+from trialmatch.screening.pairs import Pair
 
 
 class Attrition(Struct, frozen=True):

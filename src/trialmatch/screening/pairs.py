@@ -1,27 +1,18 @@
 """One patient against one relevant trial, as a row of a worklist."""
 
-from collections.abc import Iterator
 from datetime import date
-from functools import lru_cache
 from typing import Literal, get_args
 
 from msgspec import Struct
 
-from trialmatch.criteria.atoms import Limit, Marker
-from trialmatch.criteria.limits.wording import label_of
-from trialmatch.criteria.tree import Logic, Node, atoms_of
-from trialmatch.matching.assessment import Status
-from trialmatch.matching.chart import Chart
-from trialmatch.matching.evaluator import judge
-from trialmatch.matching.judgement import Judgement, Verdict
+from trialmatch.matching.assessment import Assessment, Status
+from trialmatch.matching.judgement import LETTERS as LETTERS
+from trialmatch.matching.lacking import missing_tests
 from trialmatch.matching.match import Match
-from trialmatch.vocabulary.marker_table import marker_tests
 
 Tier = Literal["candidate", "blocked_for_now", "not_on_record", "ineligible"]
 
 TIERS: tuple[Tier, ...] = get_args(Tier)
-LETTERS: dict[Verdict, str] = {"pass": "p", "presumed": "r", "fail": "f", "unknown": "u", "manual": "m"}
-_TEST_WOULD_TELL = ("missing", "stale")
 
 
 class Pair(Struct, frozen=True, array_like=True, gc=False):
@@ -70,16 +61,8 @@ def tier_of(match: Match) -> Tier:
 
 
 def pair_of(match: Match, identifier: str, incomplete: bool = False) -> Pair:
-    judgements, requirements = match.assessment.judgements, match.logic.requirements
-    patient, as_of, tier = match.chart.patient, match.chart.as_of, tier_of(match)
-    verdicts = "".join([LETTERS[judgement.verdict] for judgement in judgements])
-    blocking = [
-        position
-        for position in _positions(verdicts, LETTERS["fail"])
-        if not requirements[position].cohorts or match.cohort in requirements[position].cohorts
-    ]
-    passing = [judgements[position] for position in blocking] if match.temporary else []
-    clear_on = max((judgement.turns_on for judgement in passing if judgement.turns_on), default=None)
+    assessment, patient, as_of, tier = match.assessment, match.chart.patient, match.chart.as_of, tier_of(match)
+    obstacle, clear_on = _clearing(assessment) if assessment.temporary else ("", None)
     is_listed = tier != "ineligible"
     return Pair(
         identifier,
@@ -87,13 +70,13 @@ def pair_of(match: Match, identifier: str, incomplete: bool = False) -> Pair:
         tier,
         match.status,
         match.score,
-        match.cohort,
-        verdicts,
-        tuple(blocking),
-        " | ".join(dict.fromkeys(map(_obstacle, passing))),
-        date.fromordinal(clear_on) if clear_on else None,
+        assessment.cohort,
+        assessment.verdicts,
+        assessment.blocking,
+        obstacle,
+        clear_on,
         tuple(match.not_on_record) if is_listed else (),
-        tuple(dict.fromkeys(_missing_tests(match, verdicts))) if is_listed else (),
+        missing_tests(assessment) if is_listed else (),
         patient.id,
         patient.last_visit(as_of),
         patient.next_appointment(as_of),
@@ -102,48 +85,8 @@ def pair_of(match: Match, identifier: str, incomplete: bool = False) -> Pair:
     )
 
 
-def _positions(verdicts: str, letter: str) -> Iterator[int]:
-    position = -1
-    while (position := verdicts.find(letter, position + 1)) >= 0:
-        yield position
-
-
-def _obstacle(judgement: Judgement) -> str:
-    return f"{judgement.detail()}: {judgement.step}"
-
-
-def _missing_tests(match: Match, verdicts: str) -> Iterator[str]:
-    for position in _positions_with_tests(match.logic):
-        if verdicts[position] == LETTERS["unknown"]:
-            yield from tests_waited_on(
-                match.logic.requirements[position].node, match.assessment.judgements[position], match.chart
-            )
-
-
-def tests_waited_on(node: Node, judgement: Judgement, chart: Chart) -> list[str]:
-    """The tests with no current result on which an unknown criterion rests."""
-    return [
-        label
-        for atom, wanted, label in _tests_in(node)
-        if (part := judge(atom, chart, wanted)).reason in _TEST_WOULD_TELL and _rests_on(judgement, part)
-    ]
-
-
-@lru_cache(maxsize=8192)
-def _positions_with_tests(logic: Logic) -> list[int]:
-    return [position for position, requirement in enumerate(logic.requirements) if _tests_in(requirement.node)]
-
-
-def _rests_on(whole: Judgement, part: Judgement) -> bool:
-    return whole is part or any(_rests_on(each, part) for each in whole.parts)
-
-
-@lru_cache(maxsize=1 << 16)
-def _tests_in(node: Node) -> list[tuple[Node, bool, str]]:
-    tests: list[tuple[Node, bool, str]] = []
-    for atom, wanted in atoms_of(node):
-        if wanted is not None and isinstance(atom, Limit) and atom.analyte not in ("", "age"):
-            tests.append((atom, wanted, label_of(atom)))
-        elif wanted is not None and isinstance(atom, Marker) and atom.analyte in marker_tests():
-            tests.append((atom, wanted, marker_tests()[atom.analyte].name))
-    return tests
+def _clearing(assessment: Assessment) -> tuple[str, date | None]:
+    obstacles = assessment.obstacles()
+    last_day = max((each.turns_on for each in obstacles if each.turns_on), default=None)
+    words = " | ".join(dict.fromkeys(f"{each.detail()}: {each.step}" for each in obstacles))
+    return words, date.fromordinal(last_day) if last_day else None
