@@ -305,6 +305,12 @@ def test_evidence_orders_like_trials_and_moves_a_tenth_of_a_band_at_most(registr
         assert backed.status == plain.status
 
 
+def test_a_grave_disease_is_not_sunk_by_being_much_studied(tmp_path):
+    many = [trial(f"BREAST-{number}", BREAST, title=f"Breast cancer care {number}") for number in range(60)]
+    import_trials([*many, trial("SEIZURES", "Epilepsy", title="Epilepsy care")], tmp_path)
+    assert ids(trialmatch.Registry.open(tmp_path).match(patient(BREAST, "Epilepsy"), TODAY, limit=1)) == ["BREAST-0"]
+
+
 def test_an_empty_registry_matches_nothing(registry, diabetic, tmp_path):
     store = Store.open(registry.store.folder)
     build_index(tmp_path, [], {})

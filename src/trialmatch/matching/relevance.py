@@ -9,7 +9,7 @@ import numpy as np
 from trialmatch.matching.chart import Chart
 from trialmatch.matching.emphasis import Emphasis
 from trialmatch.matching.problems import Problem, populations_of, problems_of
-from trialmatch.matching.word_fit import kindred_topics, naming, word_fit
+from trialmatch.matching.word_fit import kindred_topics, name_rarity, naming, word_fit
 from trialmatch.registry.index import KIND_OF, Index
 from trialmatch.registry.postings import Array
 from trialmatch.registry.relevance_rules import relevance_rules, specificity
@@ -35,6 +35,9 @@ KINDRED_BY_CONCEPT = 0.15
 LEAST_WORD_FIT = 0.14
 SHARE_OF_BEST = 0.3  # beside trials that fit far better, a few shared words are chance
 LEAST_UNLINKED_WEIGHT = 0.2
+
+COMMON_NAME_POWER = 3
+COMMONEST_NAME = 0.5
 
 
 class Link(NamedTuple):
@@ -101,7 +104,17 @@ def relevance(index: Index, chart: Chart, emphasis: Emphasis) -> Relevance:
         relevant |= by_words >= max(LEAST_WORD_FIT, SHARE_OF_BEST * by_words.max(initial=0))
     fit = ((1 - emphasis.words_share) * by_concept + emphasis.words_share * by_words) ** emphasis.fit_power
     fit *= ((LEAST_DETAIL + detail) / USUAL_DETAIL) ** emphasis.detail_power
+    if not chart.patient.narrative:
+        standings = {problem: _standing(index, problem) for problem in {link.problem for link in links}}
+        fit *= np.array([*(standings[link.problem] for link in links), POPULATION], np.float32)[best_link]
     return Relevance(fit, relevant, links, best_link)
+
+
+def _standing(index: Index, problem: Problem | None) -> float:
+    """Sets one problem's trials against another's. Words alone would sink a disease for being much studied."""
+    if problem is None:
+        return POPULATION
+    return problem.weight / min(1, max(COMMONEST_NAME, name_rarity(index, problem))) ** COMMON_NAME_POWER
 
 
 def _concept_fit(index: Index, chart: Chart, problems: list[Problem], links: list[Link]) -> tuple[_Strongest, Array]:

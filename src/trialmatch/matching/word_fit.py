@@ -54,6 +54,12 @@ def word_fit(index: Index, problems: list[Problem], chart: Chart) -> tuple[Array
     return shared, detail
 
 
+def name_rarity(index: Index, problem: Problem) -> float:
+    """How rare the rarest word of its name is among trials, where 1 is usual."""
+    counts = map(index.terms.count, index.terms.find(_name_terms(problem)).values())
+    return _rarity(index, min(counts, default=1)) / USUAL_RARITY
+
+
 def naming(index: Index, words: str) -> Array:
     """Whether each trial's title or conditions hold most of a name, rare words counting for more."""
     terms = sorted(set(terms_of(words)))
@@ -102,9 +108,13 @@ def _terms(problems: list[Problem], patient: Patient) -> dict[str, float]:
             terms[term] *= TEST_WORDS
     named: dict[str, float] = {}
     for problem in reversed(problems):
-        names = [problem.words, *(concept(own).name for own in problem.concepts if is_known(own))]
-        named |= dict.fromkeys((term for name in names for term in terms_of_name(name)), problem.weight**WEIGHT_POWER)
+        named |= dict.fromkeys(_name_terms(problem), problem.weight**WEIGHT_POWER)
     return terms | {term: terms.get(term, 0) + weight for term, weight in named.items()}
+
+
+def _name_terms(problem: Problem) -> list[str]:
+    names = [problem.words, *(concept(own).name for own in problem.concepts if is_known(own))]
+    return [term for name in names for term in terms_of_name(name)]
 
 
 def _findings(chart: Chart) -> Iterator[str]:
