@@ -49,6 +49,17 @@ def test_a_worklist_is_in_tiers(screened):
     assert "0.3 below the limit" in close["blocked_by"]
 
 
+def test_rows_are_found_across_groups_and_parts(screened, many_tasks, monkeypatch):
+    files = as_bulk(random_cohort(1, 20))
+    whole = screened(files)
+    pairs, patients = whole.pairs_of_trial("SUGAR-1"), {each: whole.patient(each) for each in whole.patients().patient}
+    monkeypatch.setattr("trialmatch.screening.tables.ROWS_A_GROUP", 2)
+    run = screened(files)
+    assert len(pairs) > 7 and run.pairs_of_trial("SUGAR-1") == pairs
+    assert (run.pairs_of_trial("SUGAR-1", 3, 7), run.pairs_of_trial("SUGAR-1", 99)) == (pairs[3:7], [])
+    assert {each: run.patient(each) for each in patients} == patients
+
+
 def test_a_row_says_when_and_by_whom_the_patient_is_seen_and_stays_text(screened):
     subject = {"reference": "Patient/a"}
     visit = {"resourceType": "Encounter", "id": "e", "status": "finished", "period": {"start": "2026-04-02"}}

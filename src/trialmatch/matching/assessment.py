@@ -56,7 +56,7 @@ def assess(logic: Logic, chart: Chart, overrides: Mapping[int, Judgement] | None
         for position, each in enumerate(found)
         if each.verdict == "fail" and (not requirements[position].cohorts or cohort in requirements[position].cohorts)
     ]
-    temporary = all([found[position].step for position in blocking])
+    temporary = all(found[position].step for position in blocking)
     return Assessment("ineligible", found, verdicts, logic, chart, overrides, cohort, tuple(blocking), temporary)
 
 

@@ -16,7 +16,7 @@ from trialmatch.screening.folder import write_private
 from trialmatch.screening.identifiers import RESOURCE_ID, identifiers_of, loosely
 from trialmatch.screening.request import RECORD_NUMBER, Request
 from trialmatch.screening.setting import Setting
-from trialmatch.screening.spill import read_section, section_of, write_spill
+from trialmatch.screening.spill import Packed, read_section, section_of, write_spill
 from trialmatch.screening.tasks import read_receipt
 
 
@@ -103,11 +103,10 @@ def absence_notice(kinds: frozenset[str]) -> str:
 def reroute(setting: Setting, number: int, _: None) -> None:
     """Spill again, under its owner's key, what one partition holds under another name."""
     census = census_of(setting)
-    sections: list[list[Piece]] = [[] for _ in range(setting.partitions)]
-    for piece in read_section(census.spill_paths(setting), number, Piece):
-        if owner := census.owners.get(piece.patient):
-            piece.patient = owner
-            sections[section_of(owner, setting.partitions)].append(piece)
+    sections: list[list[Packed]] = [[] for _ in range(setting.partitions)]
+    for key, piece in read_section(census.spill_paths(setting), number, Packed):
+        if owner := census.owners.get(key):
+            sections[section_of(owner, setting.partitions)].append((owner, piece))
     write_spill(rerouted_spill(setting, number), sections)
 
 

@@ -9,15 +9,15 @@ from pathlib import Path
 from msgspec import Struct
 
 from trialmatch.files import NamedStream, UnreadableFileError, to_text, unpack
-from trialmatch.patients.extraction import extract_file, extract_lines, format_of
+from trialmatch.patients.extraction import extract_file, format_of
 from trialmatch.patients.gaps import file_clue, gap_for
 from trialmatch.patients.pieces import NOBODY, Extract, Fault, Gap, Person, Piece, Shared, merge_shared
 from trialmatch.patients.scope import id_in
 from trialmatch.screening.plan import Batch
 from trialmatch.screening.setting import Setting
-from trialmatch.screening.spill import section_of, write_spill
+from trialmatch.screening.spill import Packed, packed, section_of, write_spill
 
-FACTS_IN_MEMORY = 100_000
+FACTS_IN_MEMORY = 500_000
 DOCUMENTS = ("json", "xml", "archive")
 _NAMED_PATIENT = re.compile(rb'"(?:subject|patient)"\s*:\s*\{\s*"reference"\s*:\s*"([^"]{1,200})"')
 
@@ -43,7 +43,7 @@ def extract_batch(setting: Setting, number: int, batch: Batch) -> Extracted:
     for path in batch.files:
         try:
             for file in unpack(Path(path)):
-                collector.read(file, turns, batch)
+                collector.read(file, turns)
         except UnreadableFileError as error:
             collector.set_aside(path, "archive", error)
         collector.mark_patients_of_damaged(Path(path))
@@ -55,20 +55,14 @@ class _Collector:
     def __init__(self, setting: Setting, number: int) -> None:
         self.found = Extracted()
         self._setting, self._number = setting, number
-        self._sections: list[list[Piece]] = [[] for _ in range(setting.partitions)]
+        self._sections: list[list[Packed]] = [[] for _ in range(setting.partitions)]
         self._held = 0
         self._damaged: dict[str, list[Gap]] = {}
 
-    def read(self, file: NamedStream, turns: Iterator[bool], batch: Batch) -> None:
+    def read(self, file: NamedStream, turns: Iterator[bool]) -> None:
         kind = format_of(file)
         try:
-            if kind == "lines" and batch.stripes > 1:
-                chunks = _some_blocks(file, turns)
-            elif not next(turns):
-                return
-            else:
-                chunks = extract_file(file)
-            for chunk in chunks:
+            for chunk in extract_file(file, turns):
                 self._take(chunk, file.name, kind)
         except UnreadableFileError as error:
             self.set_aside(file.name, kind, error)
@@ -109,7 +103,7 @@ class _Collector:
                 found.ownerless_facts += piece.fact_count()
                 _add_gaps(found.folder_gaps.setdefault(folder, []) if kind in DOCUMENTS else found.gaps, piece.gaps)
                 continue
-            sections[section_of(piece.patient, len(sections))].append(piece)
+            sections[section_of(piece.patient, len(sections))].append(packed(piece))
             self._held += piece.fact_count() + len(piece.visits) + 1
             found.keys.add(piece.patient)
             found.people += piece.people
@@ -118,14 +112,6 @@ class _Collector:
                 keys.add(piece.patient)
         if self._held > FACTS_IN_MEMORY:
             self.spill()
-
-
-def _some_blocks(file: NamedStream, turns: Iterator[bool]) -> Iterator[Extract]:
-    line = 1
-    for block in file.json_blocks():
-        if next(turns):
-            yield extract_lines(block, file.name, line)
-        line += block.count(b"\n")
 
 
 def _add_gaps(gaps: list[Gap], more: list[Gap]) -> None:

@@ -1,8 +1,7 @@
 """Patients' facts as three tables, laid out so that one patient can be read back without the others."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import date
-from itertools import chain
 from pathlib import Path
 from typing import Literal
 
@@ -11,11 +10,11 @@ import pyarrow as pa
 from msgspec import Struct
 
 from trialmatch.patients.facts import Days, Event, Identifier, Patient, Result
-from trialmatch.screening.tables import part_path, read_part, rows_of, table_of, write_part
+from trialmatch.screening.tables import RowReader, rows_of, table_of, write_part
 
 State = Literal["screened", "deceased", "do_not_contact"]
 
-PATIENTS_A_ROW_GROUP = 128
+FACTS_AT_A_TIME = 2000
 _OF_SUMMARIES = ("days_ago", "is_main")
 
 
@@ -39,48 +38,70 @@ class Listing(Struct, frozen=True):
     warnings: tuple[str, ...] = ()
     skipped: tuple[str, ...] = ()
     skipped_counts: tuple[int, ...] = ()
-    # Where the facts lie.
+    # Where the facts lie: the part, and in it the first row and the row after the last.
     part: int = 0
-    row_group: int = 0
     event_rows: tuple[int, ...] = ()
     result_rows: tuple[int, ...] = ()
 
 
-class Screened(Struct, frozen=True):
-    identifier: str
-    patient: Patient
-    incomplete: bool
+class FactTables:
+    """One part of each table. Facts become columns a few patients at a time, while the processor still has them."""
+
+    def __init__(self, part: int) -> None:
+        self.listings: list[Listing] = []
+        self._part = part
+        self._events, self._results = _Facts(Event), _Facts(Result)
+
+    def leave_out(self, identifier: str, state: State) -> None:
+        self.listings.append(Listing(identifier, state))
+
+    def add(self, identifier: str, patient: Patient, incomplete: bool) -> None:
+        rows = self._events.add(identifier, patient.events), self._results.add(identifier, patient.results)
+        self.listings.append(_listing(identifier, patient, incomplete, self._part, *rows))
+
+    def write(self, run: Path) -> None:
+        write_part(run, "events", self._part, self._events.table())
+        write_part(run, "results", self._part, self._results.table())
+        write_part(run, "patients", self._part, table_of(self.listings, Listing))
 
 
-def write_facts(run: Path, part: int, screened: Sequence[Screened], others: Sequence[Listing]) -> None:
-    listings, events, results = list(others), [], []
-    for row_group, first in enumerate(range(0, len(screened) or 1, PATIENTS_A_ROW_GROUP)):
-        some = screened[first : first + PATIENTS_A_ROW_GROUP]
-        names = pa.array([each.identifier for each in some], pa.string())
-        event_table, event_rows = _stacked(names, [each.patient.events for each in some], Event)
-        result_table, result_rows = _stacked(names, [each.patient.results for each in some], Result)
-        events.append(event_table)
-        results.append(result_table)
-        listings += [
-            _listing(each, part, row_group, *rows) for each, *rows in zip(some, event_rows, result_rows, strict=True)
-        ]
-    write_part(run, "events", part, events)
-    write_part(run, "results", part, results)
-    write_part(run, "patients", part, [table_of(listings, Listing)])
+class _Facts:
+    def __init__(self, shape: type[Struct]) -> None:
+        self._shape = shape
+        self._tables: list[pa.Table] = []
+        self._waiting: list[Struct] = []
+        self._owners: list[str] = []
+        self._starts = [0]
+
+    def add(self, identifier: str, facts: Sequence[Struct]) -> tuple[int, int]:
+        """Gives the first of their rows, and the row after the last."""
+        self._owners.append(identifier)
+        self._starts.append(self._starts[-1] + len(facts))
+        self._waiting += facts
+        if len(self._waiting) >= FACTS_AT_A_TIME:
+            self._convert()
+        return self._starts[-2], self._starts[-1]
+
+    def table(self) -> pa.Table:
+        self._convert()
+        numbers = np.arange(len(self._owners), dtype=np.int32).repeat(np.diff(self._starts))
+        owners = pa.DictionaryArray.from_arrays(numbers, pa.array(self._owners, pa.string()))
+        return pa.concat_tables(self._tables).add_column(0, "patient", owners)
+
+    def _convert(self) -> None:
+        self._tables.append(table_of(self._waiting, self._shape, _OF_SUMMARIES))
+        self._waiting = []
 
 
-def read_facts(row_group: Callable[[str, int, int], pa.Table], listing: Listing) -> Patient:
-    def table(name: str, rows: tuple[int, ...]) -> pa.Table:
-        return row_group(name, listing.part, listing.row_group).slice(*rows)
-
+def read_facts(tables: RowReader, listing: Listing) -> Patient:
     return Patient(
         listing.id,
         listing.sex,
         listing.born,
         deceased=listing.died is not None,
         died=listing.died,
-        events=tuple(rows_of(table("events", listing.event_rows), Event)),
-        results=tuple(rows_of(table("results", listing.result_rows), Result)),
+        events=tuple(rows_of(tables.rows("events", listing.part, *listing.event_rows), Event)),
+        results=tuple(rows_of(tables.rows("results", listing.part, *listing.result_rows), Result)),
         unavailable=frozenset(listing.unavailable),
         warnings=listing.warnings,
         skipped=tuple(zip(listing.skipped, listing.skipped_counts, strict=True)),
@@ -93,28 +114,18 @@ def read_facts(row_group: Callable[[str, int, int], pa.Table], listing: Listing)
     )
 
 
-def read_row_group(run: Path, name: str, part: int, row_group: int) -> pa.Table:
-    return read_part(part_path(run, name, part), row_group=row_group)
-
-
-def _stacked(
-    names: pa.Array, facts: Sequence[Sequence[Struct]], shape: type[Struct]
-) -> tuple[pa.Table, list[tuple[int, int]]]:
-    """The table, and where each patient's rows start and how many they are."""
-    counts = np.array(list(map(len, facts)), np.int32)
-    owners = pa.DictionaryArray.from_arrays(np.arange(len(facts), dtype=np.int32).repeat(counts), names)
-    table = table_of(list(chain.from_iterable(facts)), shape, _OF_SUMMARIES).add_column(0, "patient", owners)
-    return table, list(zip((counts.cumsum() - counts).tolist(), counts.tolist(), strict=True))
-
-
 def _listing(
-    screened: Screened, part: int, row_group: int, event_rows: tuple[int, int], result_rows: tuple[int, int]
+    identifier: str,
+    patient: Patient,
+    incomplete: bool,
+    part: int,
+    event_rows: tuple[int, int],
+    result_rows: tuple[int, int],
 ) -> Listing:
-    patient = screened.patient
     return Listing(
-        screened.identifier,
+        identifier,
         "screened",
-        screened.incomplete,
+        incomplete,
         patient.id,
         patient.name,
         patient.sex,
@@ -130,7 +141,6 @@ def _listing(
         tuple(reason for reason, _ in patient.skipped),
         tuple(count for _, count in patient.skipped),
         part,
-        row_group,
         event_rows,
         result_rows,
     )

@@ -146,7 +146,7 @@ def _screen_patients(runner: Runner, plan: Plan) -> tuple[Counts, list[str]]:
     receipts = runner.run("Matching", screen_partition, dict.fromkeys(range(plan.partitions), rerouted))
     matched = [read_receipt(path, Matched) for path in receipts]
     faults = list(dict.fromkeys(findings.faults + [fault for each in matched for fault in each.faults]))
-    write_part(setting.folder.output, "set_aside", 0, [table_of(faults, Fault)])
+    write_part(setting.folder.output, "set_aside", 0, table_of(faults, Fault))
     if setting.reporter:
         write_outputs(setting.folder, 0, setting.reporter.of_faults(faults))
     states = sum((Counter(each.states) for each in matched), Counter[str]())

@@ -1,11 +1,11 @@
 """The second stage: one partition's patients, put together and matched."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 from msgspec.structs import replace
 
 from trialmatch.errors import TrialmatchError
@@ -16,12 +16,12 @@ from trialmatch.patients.assembly import assemble
 from trialmatch.patients.facts import Patient
 from trialmatch.patients.pieces import NOBODY, Fault, Piece
 from trialmatch.screening.census import Census, absence_notice, census_of, rerouted_spill
-from trialmatch.screening.fact_tables import Listing, Screened, write_facts
+from trialmatch.screening.fact_tables import FactTables
 from trialmatch.screening.identifiers import site_identifier
 from trialmatch.screening.outputs import write_outputs
 from trialmatch.screening.pairs import Pair, pair_of
 from trialmatch.screening.setting import Setting
-from trialmatch.screening.spill import read_section, write_spill
+from trialmatch.screening.spill import Packed, read_section, unpacked, write_spill
 
 
 class Matched(Struct):
@@ -38,8 +38,7 @@ def pairs_spill(setting: Setting, number: int) -> Path:
 
 def screen_partition(setting: Setting, number: int, rerouted: Sequence[int]) -> Matched:
     request, census = setting.request, census_of(setting)
-    screened: list[Screened] = []
-    others: list[Listing] = []
+    tables = FactTables(number)
     faults: list[Fault] = []
     facts: Counter[str] = Counter()
     pairs: list[Pair] = []
@@ -60,31 +59,33 @@ def screen_partition(setting: Setting, number: int, rerouted: Sequence[int]) -> 
         if identifier in census.shared_identifiers:
             identifier = f"{identifier} ({patient.id})"
         if key in census.not_to_contact:
-            others.append(Listing(identifier, "do_not_contact"))
+            tables.leave_out(identifier, "do_not_contact")
         elif death_notice(patient, request.as_of):
-            others.append(Listing(identifier, "deceased"))
+            tables.leave_out(identifier, "deceased")
         else:
             try:
-                pairs += _pairs(_matches(setting, patient), identifier, incomplete)
+                pairs += [pair_of(match, identifier, incomplete) for match in _matches(setting, patient)]
             except (ArithmeticError, LookupError, ValueError) as problem:
                 # One odd record must not cost a hospital its whole run. The error's words may quote that record.
                 faults.append(
                     Fault(f"Patient/{key}", f"not matched: a fault in the program ({type(problem).__name__})")
                 )
                 incomplete = True
-            screened.append(Screened(identifier, patient, incomplete))
-    write_facts(setting.folder.output, number, screened, others)
+            tables.add(identifier, patient, incomplete)
+    tables.write(setting.folder.output)
     _write_pairs(setting, number, pairs)
-    states = Counter[str](each.state for each in others) + Counter(screened=len(screened))
-    return Matched(states, sum(each.incomplete for each in screened), facts, orphans, faults)
+    states = Counter[str](each.state for each in tables.listings)
+    return Matched(states, sum(each.incomplete for each in tables.listings), facts, orphans, faults)
 
 
-def _grouped(setting: Setting, census: Census, number: int, rerouted: Sequence[int]) -> list[tuple[str, list[Piece]]]:
+def _grouped(
+    setting: Setting, census: Census, number: int, rerouted: Sequence[int]
+) -> Iterator[tuple[str, list[Piece]]]:
     spills = census.spill_paths(setting) + [rerouted_spill(setting, other) for other in rerouted]
-    groups: dict[str, list[Piece]] = {}
-    for piece in read_section(spills, number, Piece):
-        groups.setdefault(piece.patient, []).append(piece)
-    return sorted(group for group in groups.items() if group[0] not in census.owners)
+    groups: dict[str, list[Raw]] = {}
+    for key, piece in read_section(spills, number, Packed):
+        groups.setdefault(key, []).append(piece)
+    return ((key, unpacked(groups[key])) for key in sorted(groups) if key not in census.owners)
 
 
 def _assembled(key: str, pieces: list[Piece], census: Census) -> tuple[Patient, bool]:
@@ -107,14 +108,6 @@ def _write_pairs(setting: Setting, number: int, pairs: Sequence[Pair]) -> None:
     write_spill(pairs_spill(setting, number), sections)
     if setting.reporter and not setting.request.trials:
         write_outputs(setting.folder, number, setting.reporter.of_patients(pairs, setting.registry().store))
-
-
-def _pairs(matches: list[Match], identifier: str, incomplete: bool) -> list[Pair]:
-    pairs = [pair_of(match, identifier, incomplete) for match in matches]
-    if matches:
-        # A chart and its judgements refer to each other, and waiting for the collector to find that out is slow.
-        matches[0].chart.memo.clear()
-    return pairs
 
 
 def _matches(setting: Setting, patient: Patient) -> list[Match]:

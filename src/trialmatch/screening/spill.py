@@ -9,11 +9,24 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from trialmatch.patients.pieces import Piece
 from trialmatch.screening.folder import private_file
 
 Item = TypeVar("Item")
 
 _OFFSET_BYTES = 8
+_PIECE = msgspec.msgpack.Decoder(Piece)
+
+# A piece under its patient's key. Packed, it takes a fifth of the memory and can be grouped without being read.
+Packed = tuple[str, msgspec.Raw]
+
+
+def packed(piece: Piece) -> Packed:
+    return piece.patient, msgspec.Raw(msgspec.msgpack.encode(piece))
+
+
+def unpacked(pieces: Iterable[msgspec.Raw]) -> list[Piece]:
+    return list(map(_PIECE.decode, pieces))
 
 
 def section_of(key: str, sections: int) -> int:

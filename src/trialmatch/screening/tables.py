@@ -1,8 +1,9 @@
 """Structs to Parquet and back. A table is a folder of parts, each written by one task."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date
-from functools import cache
+from functools import cache, lru_cache, partial
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,6 +19,9 @@ from trialmatch.screening.folder import private_file
 
 Row = TypeVar("Row", bound=Struct)
 
+ROWS_A_GROUP = 16_384  # part of the format
+GROUPS_KEPT = 16
+
 _EPOCH = date(1970, 1, 1).toordinal()
 _SCALARS: dict[type, Callable[[], pa.DataType]] = {
     shapes.StrType: pa.string,
@@ -29,35 +33,48 @@ _SCALARS: dict[type, Callable[[], pa.DataType]] = {
 }
 
 
-def part_path(run: Path, table: str, part: int) -> Path:
-    return run / "tables" / table / f"part-{part:05}.parquet"
-
-
-def write_part(run: Path, name: str, part: int, row_groups: Iterable[pa.Table]) -> None:
-    first, *rest = row_groups
-    with (
-        private_file(part_path(run, name, part)) as file,
-        pq.ParquetWriter(file, first.schema, write_statistics=False) as writer,
-    ):
-        for table in (first, *rest):
-            writer.write_table(table, row_group_size=len(table) or None)
+def write_part(run: Path, name: str, part: int, table: pa.Table) -> None:
+    with private_file(_part_path(run, name, part)) as file:
+        pq.write_table(table, file, row_group_size=ROWS_A_GROUP, write_statistics=False)
 
 
 def read_parts(run: Path, name: str, columns: list[str] | None = None) -> Iterator[pa.Table]:
-    paths = sorted((run / "tables" / name).glob("part-*.parquet"))
-    if not paths:
-        raise TrialmatchError(f"{run}: the run is damaged (its table of {name} is missing); screen again")
-    return (read_part(path, columns) for path in paths)
+    """In order: the first is part 0."""
+    count = len(list((run / "tables" / name).glob("part-*.parquet")))
+    for part in range(count or 1):
+        with _opened(run, name, part) as file:
+            yield file.read(columns, use_threads=False)
 
 
-def read_part(path: Path, columns: list[str] | None = None, row_group: int | None = None) -> pa.Table:
+class RowReader:
+    """Reads some rows of a part without the others, and keeps the few groups of rows that it read last."""
+
+    def __init__(self, run: Path) -> None:
+        self._group = lru_cache(GROUPS_KEPT)(partial(_read_group, run))
+
+    def rows(self, name: str, part: int, start: int, stop: int) -> pa.Table:
+        numbers = range(start // ROWS_A_GROUP, (stop - 1) // ROWS_A_GROUP + 1) if start < stop else [0]
+        groups = [self._group(name, part, number) for number in numbers]
+        return pa.concat_tables(groups).slice(start % ROWS_A_GROUP, max(0, stop - start))
+
+
+def _read_group(run: Path, name: str, part: int, number: int) -> pa.Table:
+    with _opened(run, name, part) as file:
+        return file.read_row_group(number, use_threads=False)
+
+
+@contextmanager
+def _opened(run: Path, name: str, part: int) -> Iterator[pq.ParquetFile]:
+    path = _part_path(run, name, part)
     try:
         with pq.ParquetFile(path) as file:
-            if row_group is None:
-                return file.read(columns, use_threads=False)
-            return file.read_row_group(row_group, columns, use_threads=False)
+            yield file
     except (OSError, pa.ArrowException) as problem:
-        raise TrialmatchError(f"{path}: cannot be read as Parquet, so the run is damaged; screen again") from problem
+        raise TrialmatchError(f"{path}: missing or not Parquet, so the run is damaged; screen again") from problem
+
+
+def _part_path(run: Path, name: str, part: int) -> Path:
+    return run / "tables" / name / f"part-{part:05}.parquet"
 
 
 def table_of(rows: Sequence[Row], shape: type[Row], without: tuple[str, ...] = ()) -> pa.Table:

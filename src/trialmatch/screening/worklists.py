@@ -74,7 +74,7 @@ def list_trials(setting: Setting, number: int, looks_partial: bool) -> list[Tria
         "missing_tests": table_of([row for sheet in sheets for row in sheet.missing_tests], MissingTest),
         "lost": table_of([row for sheet in sheets for row in sheet.lost or ()], Lost),
     }.items():
-        write_part(output, name, number, [table])
+        write_part(output, name, number, table)
     if reporter := setting.reporter:
         write_outputs(setting.folder, number, (each for sheet in sheets for each in reporter.of_trial(sheet)))
     return counts
