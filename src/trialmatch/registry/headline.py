@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from trialmatch.criteria.atoms import Has, Marker
 from trialmatch.registry.needs import Force, Need, Probe, force_of, qualified_name
+from trialmatch.registry.prevention import prevented_in
 from trialmatch.registry.topics import subjects_in
 from trialmatch.registry.trial import Trial
 from trialmatch.text.qualifiers import qualifiers_in
@@ -13,6 +14,7 @@ from trialmatch.vocabulary.marker_results import outcomes_in
 from trialmatch.vocabulary.marker_table import marker_tests
 
 LONGEST_HEADLINE = 600
+CONDITION = frozenset({"condition"})
 
 
 def announced_needs(trial: Trial, stated: Iterable[Need]) -> list[Need]:
@@ -30,10 +32,11 @@ def _gist(probe: Probe) -> object:
 def _announced(trial: Trial) -> Iterator[Need]:
     # A list of conditions is a choice, so it stands in for a title only if it is one item.
     headline = (trial.title or (trial.conditions[0] if len(trial.conditions) == 1 else ""))[:LONGEST_HEADLINE]
-    named = subjects_in(headline, frozenset({"condition"}))
+    prevented = prevented_in(headline)
+    named = {each: words for each, words in subjects_in(headline, CONDITION).items() if each not in prevented}
     cancers = {each: words for each, words in named.items() if "cancer" in ancestors(each)}
     for each in sorted(named.keys() - cancers.keys()):
-        # It may be the outcome that the trial sets out to prevent.
+        # It may only be an outcome.
         yield Need(frozenset({Has("condition", (each,), "")}), Force.EXPECTED, named[each])
     if not cancers:
         return

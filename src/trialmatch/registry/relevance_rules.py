@@ -26,6 +26,12 @@ class Routine(Rule, frozen=True):
     tests: frozenset[str]
 
 
+class Prevention(Rule, frozen=True):
+    before: tuple[str, ...]
+    after: tuple[str, ...]
+    course: tuple[str, ...]
+
+
 class Population(Rule, frozen=True):
     name: str
     words: tuple[str, ...]
@@ -41,6 +47,7 @@ class RelevanceRules(Rule, frozen=True):
     stop_words: str
     ordinary: Share
     seriousness: dict[str, Share]
+    prevention: Prevention
     routine: Routine
     population: tuple[Population, ...]
 

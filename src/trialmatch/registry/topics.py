@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from trialmatch.criteria.atoms import Has
 from trialmatch.registry.needs import Force, Need
+from trialmatch.registry.prevention import prevented_in
 from trialmatch.registry.relevance_rules import is_vague, narrowest, relevance_rules, seriousness
 from trialmatch.registry.trial import Trial
 from trialmatch.vocabulary.concepts import ancestors, concept
@@ -22,6 +23,7 @@ KEYWORDS = 0.25
 SUMMARY = 0.3
 
 PROCEDURE = 0.6  # a procedure is more often the intervention than the population
+PREVENTED = 0.3  # unless the criteria ask for it, as they do for the prevention of migraine
 BROADER = 0.3  # "cancer" in a place that also names melanoma
 LIST_DILUTION = 0.3
 HEADING = 0.25  # a topic beside a kind of it that is at least RIVAL times as sure
@@ -36,10 +38,11 @@ SUMMARY_CHARACTERS = 500
 def topics_of(trial: Trial, needs: Sequence[Need]) -> dict[str, float]:
     """Concepts and stated populations, each weighted from 0 to 1."""
     doubt: dict[str, float] = defaultdict(lambda: 1.0)
+    asked = _asked_for(needs)
     places = (
         _shared(_named_in(trial.conditions), CONDITIONS),
         _shared(_named_in([trial.title, trial.official_title]), TITLE),
-        _asked_for(needs),
+        asked,
         _shared(_named_in(trial.condition_mesh), MESH),
         _shared(_named_in(trial.keywords), KEYWORDS),
         _shared(_named_in([trial.summary[:SUMMARY_CHARACTERS]]), SUMMARY),
@@ -52,7 +55,10 @@ def topics_of(trial: Trial, needs: Sequence[Need]) -> dict[str, float]:
     is_for_the_ill = any(need.force == Force.REQUIRED for need in needs) or any(
         weight >= NAMED_IN_TITLE and seriousness(topic) >= GRAVE for topic, weight in topics.items()
     )
-    return _focused(topics) | ({} if is_for_the_ill else _populations(trial))
+    topics = _focused(topics)
+    for topic in prevented_in(trial.title).intersection(topics).difference(*map(ancestors, asked)):
+        topics[topic] *= PREVENTED
+    return topics | ({} if is_for_the_ill else _populations(trial))
 
 
 def topic_name(topic: str) -> str:
