@@ -6,10 +6,10 @@ import random
 import shutil
 import subprocess
 import sys
-import tarfile
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 from cost import TRIALMATCH, Cost, cost_of
@@ -45,10 +45,7 @@ class Bench:
         return Cost(*json.loads(registry.with_suffix(".json").read_text()))
 
     def bundles(self) -> list[Path]:
-        def unpack(folder: Path) -> None:
-            with tarfile.open(self.shared / "data/patients/synthea-r4.tar.xz") as archive:
-                archive.extractall(folder, filter="data")
-
+        unpack = partial(shutil.unpack_archive, self.shared / "data/patients/synthea-r4.tar.xz")
         return sorted(self._made("synthea", unpack).rglob("*_*.json"))
 
     def cohort(self, patients: int, *form: str) -> Path:

@@ -30,10 +30,11 @@ VARIABLE = re.compile(rf"\b(?:{'|'.join(OTHER_WORDS)}|(?<![-,.])\d{{2,3}})\b")
 def write_copies(sources: Path, copies: int, folder: Path) -> None:
     trials = [record for file in list_files(sources) for record in read_records(file) if isinstance(record, Trial)]
     folder.mkdir(parents=True)
+    # Trials are read in order of id, so these ids keep the copies of one too far apart for any cache to help.
     for copy in range(copies):
         chance = random.Random(copy)
         with gzip.open(folder / f"copy-{copy}.jsonl.gz", "wt", compresslevel=1, encoding="utf-8") as file:
-            file.writelines(json.dumps(_study(trial, f"{trial.id}-{copy}", chance)) + "\n" for trial in trials)
+            file.writelines(json.dumps(_study(trial, f"C{copy}-{trial.id}", chance)) + "\n" for trial in trials)
 
 
 def _study(trial: Trial, trial_id: str, chance: random.Random) -> dict:
