@@ -9,6 +9,7 @@ from datetime import date
 
 import pytest
 from ctgov_stand_in import standing_in
+from doomed import killed_at
 from studies import as_lines, nct, study
 
 from trialmatch import Registry, read_patient
@@ -20,19 +21,6 @@ from trialmatch.rulebook import data_path
 OLD = [study(number, criteria="", title="old") for number in (1, 2)]
 NEW = [study(number, criteria="", title="new", updated="2026-02-01") for number in range(1, 6)]
 BEFORE, AFTER = ["old"] * 2, ["new"] * 5
-# Counts each touch of a file in the registry, and kills itself at the one that it is given.
-DOOMED = """
-import itertools, os, signal, sys
-from trialmatch.cli import main
-moment, touches = int(sys.argv.pop(1)), itertools.count(1)
-def count(event, arguments):
-    if event.startswith(("open", "os.", "shutil.", "sqlite3.")) and sys.argv[-1] in str(arguments):
-        if next(touches) == moment:
-            os.kill(os.getpid(), signal.SIGKILL)
-sys.addaudithook(count)
-assert not main(sys.argv[1:])
-print(next(touches) - 1)
-"""
 
 
 def titles(folder):
@@ -61,8 +49,7 @@ def test_a_kill_at_any_moment_leaves_all_or_nothing_and_the_next_run_finishes(jo
 
     def doomed(moment):
         folder = shutil.copytree(registry, tmp_path / f"killed-at-{moment}")
-        program = [sys.executable, "-c", DOOMED, str(moment), job, *source, "--registry", folder]
-        return folder, subprocess.run(program, stdout=subprocess.PIPE, text=True, check=False)
+        return folder, killed_at(moment, job, *source, "--registry", folder)
 
     touches = int(doomed(0)[1].stdout.split()[-1])
     seen = []

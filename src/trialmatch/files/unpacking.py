@@ -16,6 +16,7 @@ MAX_EXPANSION = 400  # real records pack up to about 60 to 1
 FREE_EXPANSION_BYTES = 64 * MEGABYTE
 MAX_LAYERS = 4  # .tar.gz is two
 
+_STEP_BYTES = 1 << 16  # small, since packed bytes that are read ahead raise the allowance
 _COMPRESSORS = {b"\x1f\x8b": "gzip", b"\xfd7zXZ\x00": "lzma", b"BZh": "bz2"}
 _ZIPPED_DOCUMENTS = {".xlsx", ".xlsm", ".ods", ".docx"}
 
@@ -82,7 +83,7 @@ def _layers(file: NamedStream, meter: _Meter, depth: int) -> Iterator[NamedStrea
     else:
         members = _tar_members(file.name, packed)
     for name, member in members:
-        with io.BufferedReader(_Metered(member, name, meter, is_packed=False), 1 << 16) as stream:
+        with io.BufferedReader(_Metered(member, name, meter, is_packed=False), _STEP_BYTES) as stream:
             yield from _layers(NamedStream(name, stream), meter, depth + 1)
 
 
@@ -100,7 +101,7 @@ def _zip_members(name: str, stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]
 def _tar_members(name: str, stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
     import tarfile
 
-    with tarfile.open(fileobj=stream, mode="r|", bufsize=1 << 16) as archive:
+    with tarfile.open(fileobj=stream, mode="r|", bufsize=_STEP_BYTES) as archive:
         for member in archive:
             if member.isfile() and not _is_hidden(member.name):
                 yield f"{name}/{member.name}", cast(IO[bytes], archive.extractfile(member))
@@ -139,7 +140,7 @@ class _Metered(io.RawIOBase):
 
     def readinto(self, buffer: Any) -> int:
         with reading(self._name):
-            data = self._inner.read(min(len(buffer), MEGABYTE))
+            data = self._inner.read(min(len(buffer), _STEP_BYTES))
         meter = self._meter
         if self._is_packed:
             meter.packed += len(data)
