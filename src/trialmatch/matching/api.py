@@ -3,22 +3,21 @@
 import threading
 from collections.abc import Mapping
 from datetime import date
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from trialmatch.criteria.tree import Logic
 from trialmatch.errors import TrialmatchError
-from trialmatch.matching import evaluator
 from trialmatch.matching.assessment import assess
-from trialmatch.matching.chart import Chart
 from trialmatch.matching.confirmation import needs_vouched_for
 from trialmatch.matching.filters import NO_FILTERS, Filters
 from trialmatch.matching.judgement import Judgement
 from trialmatch.matching.match import Match, Shortlist
 from trialmatch.matching.notices import death_notice, record_notices
+from trialmatch.matching.outlines import TRIALS_KEPT, has_lasting_fail
 from trialmatch.matching.ranking import Judged, best_trials
 from trialmatch.matching.scoring import place_of, score
 from trialmatch.matching.survey import Survey
@@ -30,7 +29,11 @@ from trialmatch.registry.store import Store
 
 Overrides = Mapping[int, Judgement]  # by the criterion's position
 
-TRIALS_KEPT_DECODED = 8192
+
+class _Compiled(NamedTuple):
+    id: str
+    logic: Logic
+    measures: int
 
 
 class Registry:
@@ -39,7 +42,7 @@ class Registry:
     def __init__(self, store: Store, index: Index | None = None) -> None:
         self.store = store
         self.index = index = Index(store.index_folder) if index is None else index
-        self._logic = lru_cache(TRIALS_KEPT_DECODED)(lambda row: store.logic(index.id_of(row)))
+        self._compiled = lru_cache(TRIALS_KEPT)(partial(_read_compiled, store, index))
         self._explained = threading.local()
 
     @classmethod
@@ -96,7 +99,7 @@ class Registry:
             rows = rows[survey.of_age_and_sex(rows) | np.isin(rows, list(overridden))]
 
         def judge(row: int, promise: float) -> Judged | None:
-            if not unmet and row not in overridden and _is_barred(self._logic(row), survey.chart):
+            if not unmet and row not in overridden and has_lasting_fail(self._compiled(row).logic, survey.chart):
                 return None
             return self._judge(survey, row, promise, overridden.get(row))
 
@@ -134,34 +137,21 @@ class Registry:
 
     def _promise(self, survey: Survey, rows: Array, overridden: Mapping[int, Overrides]) -> Array:
         return survey.promise(
-            rows, {row: needs_vouched_for(self._logic(row), some) for row, some in overridden.items()}
+            rows, {row: needs_vouched_for(self._compiled(row).logic, some) for row, some in overridden.items()}
         )
 
     def _judge(self, survey: Survey, row: int, promise: float, overrides: Overrides | None) -> Judged:
-        logic = self._logic(row)
+        _, logic, measures = self._compiled(row)
         assessment = assess(logic, survey.chart, overrides)
-        place = place_of(promise, logic, assessment, int(self.index.trials["measures"][row]), survey.emphasis)
-        return Judged(-place, row, assessment)
+        return Judged(-place_of(promise, logic, assessment, measures, survey.emphasis), row, assessment)
 
     def _match(self, survey: Survey, judged: Judged, filters: Filters) -> Match:
         shortfall, row, assessment = judged
-        relevant = bool(survey.relevance.relevant[row])
-        return Match(
-            trial_id=self.index.id_of(row),
-            status=assessment.status,
-            score=score(-shortfall, relevant, assessment.status == "ineligible"),
-            relevant=relevant,
-            evidence=round(float(self.index.trials["evidence"][row]), 4),
-            assessment=assessment,
-            logic=self._logic(row),
-            chart=survey.chart,
-            _store=self.store,
-            _filters=filters,
-            _link=survey.relevance.link(row),
-        )
+        relevant, status = bool(survey.relevance.relevant[row]), assessment.status
+        worth = score(-shortfall, relevant, status == "ineligible")
+        return Match(self._compiled(row).id, status, worth, relevant, assessment, survey, row, self.store, filters)
 
 
-def _is_barred(logic: Logic, chart: Chart) -> bool:
-    """Stops at the first lasting fail, for a search that will not show such trials."""
-    judgements = (evaluator.judge(each.node, chart) for each in logic.requirements if not each.cohorts)
-    return any(judgement.verdict == "fail" and not judgement.step for judgement in judgements)
+def _read_compiled(store: Store, index: Index, row: int) -> _Compiled:
+    trial_id = index.id_of(row)
+    return _Compiled(trial_id, store.logic(trial_id), int(index.trials["measures"][row]))

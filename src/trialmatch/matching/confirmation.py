@@ -11,7 +11,7 @@ from trialmatch.matching.assessment import Assessment
 from trialmatch.matching.chart import Chart, lineage
 from trialmatch.matching.finding import Truth
 from trialmatch.matching.judgement import Judgement
-from trialmatch.matching.outlines import bare_finding
+from trialmatch.matching.outlines import TRIALS_KEPT, bare_finding
 from trialmatch.registry.headline import announced_needs
 from trialmatch.registry.index import MARKERS, Index
 from trialmatch.registry.needs import MOST_NEEDS, Force, Need, needs_of
@@ -25,11 +25,10 @@ def needs_met(index: Index, chart: Chart, rows: Array) -> Array:
     wanted = np.zeros(len(index), np.bool_)
     wanted[rows] = True
     met = np.zeros(len(index), np.uint32)
-    for subject in subjects:
-        for probe, place in index.probes_about(subject, wanted):
-            if bare_finding(probe, chart).truth is Truth.YES:
-                holders, bits = index.probes.at(place)
-                met.put(holders, met.take(holders) | bits)
+    for probe, place in index.probes_about(subjects, wanted):
+        if bare_finding(probe, chart).truth is Truth.YES:
+            holders, bits = index.probes.at(place)
+            met.put(holders, met.take(holders) | bits)
     return met[rows]
 
 
@@ -41,11 +40,11 @@ def needs_vouched_for(logic: Logic, overrides: Mapping[int, Judgement]) -> int:
     return sum(1 << bit for bit, need in enumerate(stated) if need.options in vouched)
 
 
-def not_on_record(store: Store, trial_id: str, logic: Logic, chart: Chart, assessment: Assessment) -> list[str]:
+def not_on_record(store: Store, trial_id: str, assessment: Assessment) -> list[str]:
     """The diagnoses, stages and biomarkers that a trial requires and the record neither shows nor contradicts."""
-    demands, judgements = _demands(store, trial_id, logic), assessment.outlines
-    unsettled = tuple([position for position in demands.positions if judgements[position].verdict == "unknown"])
-    return list(dict.fromkeys([need.words for need in _required(demands, unsettled) if _is_open(need, chart)]))
+    demands, found = _demands(store, trial_id, assessment.logic), assessment.outlines
+    unsettled = tuple([position for position in demands.positions if found[position].verdict == "unknown"])
+    return list({need.words: None for need in _required(demands, unsettled) if _is_open(need, assessment.chart)})
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +54,7 @@ class _Demands:
     announced: list[Need]
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(TRIALS_KEPT)
 def _demands(store: Store, trial_id: str, logic: Logic) -> _Demands:
     positions = [position for position, requirement in enumerate(logic.requirements) if needs_of([requirement])]
     return _Demands(logic, positions, announced_needs(store.trial(trial_id), needs_of(logic.requirements)))
@@ -68,5 +67,9 @@ def _required(demands: _Demands, unsettled: tuple[int, ...]) -> list[Need]:
 
 
 def _is_open(need: Need, chart: Chart) -> bool:
-    truths = [bare_finding(option, chart).truth for option in need.options]
-    return Truth.YES not in truths and truths.count(Truth.NO) < len(truths)
+    is_open = False
+    for option in need.options:
+        if (truth := bare_finding(option, chart).truth) is Truth.YES:
+            return False
+        is_open = is_open or truth is not Truth.NO
+    return is_open

@@ -8,6 +8,7 @@ tests/matching/test_outlines.py holds the two together.
 import re
 from collections.abc import Hashable, Iterable, Iterator
 from functools import lru_cache
+from sys import intern
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -38,8 +39,8 @@ _DAY_OF_RESULT = re.compile(r" on \d{4}-\d\d-\d\d$")  # in a diagnosis that a re
 
 
 class Dependence(NamedTuple):
-    keys: frozenset[str]
-    unshared: frozenset[str]  # those that have no mark: a chart that holds one is judged afresh
+    keys: tuple[str, ...]
+    unshared: tuple[str, ...]  # those that have no mark: a chart that holds one is judged afresh
 
 
 def context_of(patient: Patient) -> str:
@@ -76,7 +77,7 @@ def dependence_of(atom: Atom) -> Dependence:
             unshared = atom.concepts or ["cancer"]
         case Manual():
             unshared = [_SUMMARY]
-    return Dependence(frozenset((*marked, *unshared)), frozenset(unshared))
+    return Dependence(tuple({*map(intern, marked), *map(intern, unshared)}), tuple(unshared))
 
 
 def mark_of(key: str, chart: Chart) -> object:
@@ -122,7 +123,8 @@ def _keys_of_term(concepts: tuple[str, ...], words: str) -> frozenset[str]:
 @lru_cache(maxsize=50_000)
 def _keys_of_entry(kind: str, concepts: tuple[str, ...], text: str) -> frozenset[str]:
     words = [how + word for word in words_in(text) for how in ((_WORD,) if concepts else (_WORD, _UNLINKED_WORD))]
-    return lineage(concepts).union(words, [_ALLERGY] * (kind == "allergy"), [_EXACTLY + each for each in concepts])
+    keys = *lineage(concepts), *words, *[_ALLERGY] * (kind == "allergy"), *(_EXACTLY + each for each in concepts)
+    return frozenset(map(intern, keys))
 
 
 @lru_cache(maxsize=4096)

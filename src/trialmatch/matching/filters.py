@@ -101,7 +101,7 @@ def _studying(index: Index, name: str) -> Array:
 
 def _holding(index: Index, postings: Postings, key: str, least: float) -> Array:
     held = np.zeros(len(index), np.bool_)
-    for rows, weights in map(postings.at, postings.find([key]).values()):
+    for rows, weights, _ in postings.find([key]).values():
         held[rows] = weights >= least
     return held
 

@@ -8,6 +8,7 @@ from trialmatch.criteria.limits.wording import label_of
 from trialmatch.criteria.tree import Logic, Node, atoms_of
 from trialmatch.matching.assessment import Assessment
 from trialmatch.matching.judgement import Judgement
+from trialmatch.matching.outlines import TRIALS_KEPT
 from trialmatch.vocabulary.marker_table import marker_tests
 
 _TEST_WOULD_TELL = ("missing", "stale")
@@ -38,7 +39,7 @@ def _untold(judgement: Judgement) -> Iterator[Atom]:
         yield from _untold(part)
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(TRIALS_KEPT)
 def _criteria_with_tests(logic: Logic) -> list[tuple[int, Node]]:
     return [(position, each.node) for position, each in enumerate(logic.requirements) if any(_tests_in(each.node))]
 

@@ -14,7 +14,7 @@ from trialmatch.matching.confirmation import not_on_record
 from trialmatch.matching.filters import Filters, NearSite
 from trialmatch.matching.finding import Reason
 from trialmatch.matching.judgement import Judgement, Verdict
-from trialmatch.matching.relevance import Link
+from trialmatch.matching.survey import Survey
 from trialmatch.matching.word_fit import shared_words
 from trialmatch.registry.store import Store
 from trialmatch.registry.trial import Trial
@@ -39,19 +39,29 @@ class Criterion(msgspec.Struct, frozen=True):
         return {name: msgspec.to_builtins(getattr(self, name)) for name in self.__struct_fields__ if name != "spans"}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Match:
     trial_id: str
     status: Status
     score: float
     relevant: bool
-    evidence: float
     assessment: Assessment = field(repr=False)
-    logic: Logic = field(repr=False)
-    chart: Chart = field(repr=False)
+    _survey: Survey = field(repr=False)
+    _row: int = field(repr=False)
     _store: Store = field(repr=False)
     _filters: Filters = field(repr=False)
-    _link: Link | None = field(repr=False)
+
+    @property
+    def logic(self) -> Logic:
+        return self.assessment.logic
+
+    @property
+    def chart(self) -> Chart:
+        return self.assessment.chart
+
+    @property
+    def evidence(self) -> float:
+        return round(float(self._survey.index.trials["evidence"][self._row]), 4)
 
     @cached_property
     def trial(self) -> Trial:
@@ -83,17 +93,17 @@ class Match:
     @cached_property
     def why(self) -> str:
         """Why the trial is relevant, or that it is not."""
-        if self._link:
-            return self._link.describe()
+        if link := self._survey.relevance.link(self._row):
+            return link.describe()
         if not self.relevant:
             return "studies nothing that is on record"
         words = shared_words(self.trial, self.chart)
         return f"shares words with the record{': ' if words else ''}{', '.join(words)}"
 
-    @cached_property
+    @property
     def not_on_record(self) -> list[str]:
         """Each diagnosis, stage or biomarker that the trial requires and the record does not show."""
-        return not_on_record(self._store, self.trial_id, self.logic, self.chart, self.assessment)
+        return not_on_record(self._store, self.trial_id, self.assessment)
 
     @cached_property
     def nearest_site(self) -> NearSite | None:

@@ -16,6 +16,7 @@ from trialmatch.matching.evaluator import evaluate, find
 from trialmatch.matching.finding import Finding
 from trialmatch.matching.judgement import Judgement
 
+TRIALS_KEPT = 8192
 MOST_REMEMBERED = 200_000
 _UNWORDED = "…"
 
@@ -25,8 +26,8 @@ _remembered: dict[tuple[object, ...], Any] = {}
 @dataclass(slots=True, eq=False)
 class _Leaf:
     atom: Atom
-    keys: frozenset[str]
-    unshared: frozenset[str]
+    keys: tuple[str, ...]
+    unshared: tuple[str, ...]
     findings: dict[tuple[object, ...], Finding] = field(default_factory=dict)  # one object for each outcome
     usual: dict[str, Finding] = field(default_factory=dict)  # by context, for a chart that holds none of the keys
 
@@ -34,30 +35,24 @@ class _Leaf:
 @dataclass(slots=True, eq=False)
 class _Question:
     node: Node
-    keys: frozenset[str]
     leaves: dict[str, list[_Leaf]]  # by key
     usual: dict[str, Judgement] = field(default_factory=dict)
 
 
 def outlines(logic: Logic, chart: Chart) -> list[Judgement]:
-    """One for each requirement."""
+    """What `judge` gives for each requirement, but that a step or a source only says that there is one."""
     keys, context = chart.keys, chart.context
     return [
-        (question.keys.isdisjoint(keys) and question.usual.get(context)) or _answer(question, chart)
+        (keys.isdisjoint(question.leaves) and question.usual.get(context)) or _answer(question, chart)
         for question in _questions_of(logic)
     ]
-
-
-def outline(node: Node, chart: Chart) -> Judgement:
-    """What `judge` gives, but that a step or a source only says that there is one, and nothing is worded or dated."""
-    return _answer(_question(node), chart)
 
 
 def has_lasting_fail(logic: Logic, chart: Chart) -> bool:
     """Whether a criterion that binds every cohort fails for good. It stops at the first."""
     keys, context = chart.keys, chart.context
     for question in _common_questions_of(logic):
-        answer = (question.keys.isdisjoint(keys) and question.usual.get(context)) or _answer(question, chart)
+        answer = (keys.isdisjoint(question.leaves) and question.usual.get(context)) or _answer(question, chart)
         if answer.verdict == "fail" and not answer.step:
             return True
     return False
@@ -69,7 +64,7 @@ def bare_finding(atom: Atom, chart: Chart) -> Finding:
 
 
 def _answer(question: _Question, chart: Chart) -> Judgement:
-    known, leaves, touched = chart.memo.get, question.leaves, question.keys & chart.keys
+    known, leaves, touched = chart.memo.get, question.leaves, chart.keys.intersection(question.leaves)
     basis = question, chart.context, *[known(leaf) or _found(leaf, chart) for key in touched for leaf in leaves[key]]
     answer = _remembered.get(basis) if touched else question.usual.get(chart.context)
     if answer is None:
@@ -82,7 +77,7 @@ def _answer(question: _Question, chart: Chart) -> Judgement:
 
 
 def _found(leaf: _Leaf, chart: Chart) -> Finding:
-    memo, touched = chart.memo, leaf.keys & chart.keys
+    memo, touched = chart.memo, chart.keys.intersection(leaf.keys)
     if not touched:
         return leaf.usual.get(chart.context) or leaf.usual.setdefault(chart.context, _afresh(leaf, chart))
     if touched.isdisjoint(leaf.unshared):
@@ -121,14 +116,14 @@ def _question(node: Node) -> _Question:
     for leaf in {_leaf(atom): None for atom, _ in atoms_of(node)}:
         for key in leaf.keys:
             leaves.setdefault(key, []).append(leaf)
-    return _Question(node, frozenset(leaves), leaves)
+    return _Question(node, leaves)
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(TRIALS_KEPT)
 def _questions_of(logic: Logic) -> list[_Question]:
     return [_question(requirement.node) for requirement in logic.requirements]
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(TRIALS_KEPT)
 def _common_questions_of(logic: Logic) -> list[_Question]:
     return [_question(requirement.node) for requirement in logic.requirements if not requirement.cohorts]

@@ -1,10 +1,13 @@
 """What a patient has that a trial might study, and how much each thing matters."""
 
 from collections import Counter
-from dataclasses import dataclass
+from functools import lru_cache
+
+from msgspec import Struct
 
 from trialmatch.matching.chart import DAYS_A_YEAR, Chart, lineage
-from trialmatch.matching.evaluator import judge
+from trialmatch.matching.finding import Truth
+from trialmatch.matching.outlines import bare_finding
 from trialmatch.patients.facts import Event
 from trialmatch.registry.relevance_rules import Population, relevance_rules, seriousness, signs
 from trialmatch.registry.topics import STUDIED_KINDS
@@ -31,8 +34,7 @@ LEAST_WEIGHT = 0.05
 UNWELL = 0.5  # a problem of this weight rules out being a healthy volunteer
 
 
-@dataclass(frozen=True, slots=True)
-class Problem:
+class Problem(Struct, frozen=True, gc=False, cache_hash=True):
     words: str
     concepts: tuple[str, ...]
     weight: float  # from 0 to 1
@@ -70,7 +72,8 @@ def problems_of(chart: Chart) -> list[Problem]:
                 years_over is not None,
             )
     for limit, disease in signs():
-        if chart.results(limit.analyte) and not chart.events_under(disease) and judge(limit, chart).verdict == "pass":
+        is_open = chart.results(limit.analyte) and not chart.events_under(disease)
+        if is_open and bare_finding(limit, chart).truth is Truth.YES:
             keep(analytes()[limit.analyte].label, (disease,), SUGGESTED * seriousness(disease), "sign", False)
     # What a summary names without stating it, such as a planned operation, is still a lead.
     for mention in mentions:
@@ -100,7 +103,7 @@ def age_in_years(chart: Chart) -> tuple[float, float] | None:
 
 
 def _weight(event: Event, years_over: float | None, side_issue: float, in_prose: bool) -> float:
-    serious = max(map(seriousness, event.concepts), default=UNLINKED_IN_PROSE if in_prose else UNLINKED)
+    serious = _gravest(event.concepts) if event.concepts else UNLINKED_IN_PROSE if in_prose else UNLINKED
     if event.is_main:
         return float(serious**MAIN_POWER)
     weight = serious * KINDS[event.kind] * side_issue
@@ -112,6 +115,11 @@ def _weight(event: Event, years_over: float | None, side_issue: float, in_prose:
         faded = OVER * 0.5 ** (years_over / half_life) if half_life else 0
         weight *= max(faded, NEVER_FORGOTTEN if is_among(event.concepts, "lifelong") else 0)
     return weight
+
+
+@lru_cache(maxsize=50_000)
+def _gravest(concepts: tuple[str, ...]) -> float:
+    return max(map(seriousness, concepts))
 
 
 def _years_over(event: Event, chart: Chart) -> float | None:

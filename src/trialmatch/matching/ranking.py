@@ -37,7 +37,7 @@ def best_trials(
     best = Best()
     wanted = [best.open_to_patient, best.blocked] if with_blocked else [best.open_to_patient]
     for row, promise in _most_promising_first(rows, promises):
-        if all(_is_settled(found, limit, (-promise, row)) for found in wanted):
+        if limit is not None and all(_is_settled(found, limit, (-promise, row)) for found in wanted):
             break
         if (judged := judge(row, promise)) is None:
             continue

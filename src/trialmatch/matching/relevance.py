@@ -11,7 +11,7 @@ from trialmatch.matching.emphasis import Emphasis
 from trialmatch.matching.problems import Problem, populations_of, problems_of
 from trialmatch.matching.word_fit import kindred_topics, name_rarity, naming, word_fit
 from trialmatch.registry.index import KIND_OF, Index
-from trialmatch.registry.postings import Array
+from trialmatch.registry.postings import Array, Posting, scaled
 from trialmatch.registry.relevance_rules import relevance_rules, specificity
 from trialmatch.registry.topics import topic_name
 from trialmatch.vocabulary.concepts import ancestors
@@ -71,36 +71,37 @@ class Relevance:
         return self.links[self.best_link[row]] if self.relevant[row] and self.best_link[row] >= 0 else None
 
 
-class _Strongest:
-    """For every trial, the strongest of the links that are offered."""
+class _Offers:
+    """Links to trials, each with how well it fits each of its trials."""
 
-    def __init__(self, trials: int, links: list[Link]) -> None:
-        self.fit = np.zeros(trials, np.float32)
-        self.link = np.full(trials, -1, np.int32)
-        self._links = links
+    def __init__(self, trials: int, links: list[Link], postings: list[Posting], strengths: list[float]) -> None:
+        self.links = links
+        self.rows, self.fits = scaled(postings, strengths)
+        self.best = np.zeros(trials, np.float32)
+        np.maximum.at(self.best, self.rows, self.fits)
+        self._ends = np.cumsum([len(posting.rows) for posting in postings], dtype=np.intp)
 
-    def offer(self, link: Link, rows: Array, fits: Array) -> None:
-        better = fits > self.fit[rows]
-        rows = rows[better]
-        self.fit[rows] = fits[better]
-        self.link[rows] = len(self._links)
-        self._links.append(link)
+    def strongest(self, wanted: Array) -> Array:
+        """For each wanted trial, the first of its strongest links; else -1."""
+        winning = np.flatnonzero(self.fits == np.where(wanted, self.best, -1).take(self.rows))
+        link = np.full(len(self.best), len(self.links))
+        np.minimum.at(link, self.rows[winning], self._ends.searchsorted(winning, "right"))
+        return np.where(link < len(self.links), link, -1)
 
 
 def relevance(index: Index, chart: Chart, emphasis: Emphasis) -> Relevance:
     problems = problems_of(chart)
-    links: list[Link] = []
-    best, by_concept = _concept_fit(index, chart, problems, links)
+    offers, by_concept = _concept_fit(index, chart, problems)
     by_words, detail = word_fit(index, problems, chart)
-    relevant = best.fit >= emphasis.least_concept_fit
-    best_link = np.where(relevant, best.link, -1)
+    relevant = offers.best >= emphasis.least_concept_fit
+    links, best_link = offers.links, offers.strongest(relevant)
     # A coded record names its problems. Only prose can make a trial relevant by its other words.
     if chart.patient.narrative:
-        kindred = _Strongest(len(index), links)
-        for topic, rows, fits in kindred_topics(index, by_words / 2 + KINDRED_BY_CONCEPT * by_concept):
-            kindred.offer(Link(topic), rows, KINDRED * fits)
-        best_link = np.where(~relevant & (kindred.fit > by_words), kindred.link, best_link)
-        by_words += kindred.fit
+        topics = dict(kindred_topics(index, by_words / 2 + KINDRED_BY_CONCEPT * by_concept))
+        kindred = _Offers(len(index), list(map(Link, topics)), list(topics.values()), [KINDRED] * len(topics))
+        kindred_link = kindred.strongest(~relevant & (kindred.best > by_words))
+        links, best_link = links + kindred.links, np.where(kindred_link < 0, best_link, len(links) + kindred_link)
+        by_words += kindred.best
         relevant |= by_words >= max(LEAST_WORD_FIT, SHARE_OF_BEST * by_words.max(initial=0))
     fit = ((1 - emphasis.words_share) * by_concept + emphasis.words_share * by_words) ** emphasis.fit_power
     fit *= ((LEAST_DETAIL + detail) / USUAL_DETAIL) ** emphasis.detail_power
@@ -114,37 +115,49 @@ def _standing(index: Index, problem: Problem | None) -> float:
     """Sets one problem's trials against another's. Words alone would sink a disease for being much studied."""
     if problem is None:
         return POPULATION
-    return problem.weight / min(1, max(COMMONEST_NAME, name_rarity(index, problem))) ** COMMON_NAME_POWER
+    return (
+        problem.weight
+        / min(1, max(COMMONEST_NAME, name_rarity(index, problem.words, problem.concepts))) ** COMMON_NAME_POWER
+    )
 
 
-def _concept_fit(index: Index, chart: Chart, problems: list[Problem], links: list[Link]) -> tuple[_Strongest, Array]:
-    """Each trial's strongest link, and its fit once its further links are counted too."""
-    reach = _reach(problems) | {group.name: (POPULATION, None) for group in populations_of(chart, problems)}
-    best, total = _Strongest(len(index), links), np.zeros(len(index), np.float32)
-    for topic, place in index.topics.find(list(reach)).items():
-        strength, problem = reach[topic]
-        rows, weights = index.topics.at(place)
-        best.offer(Link(topic, problem), rows, weights * strength)
-        np.add.at(total, rows, weights * strength)
+def _concept_fit(index: Index, chart: Chart, problems: list[Problem]) -> tuple[_Offers, Array]:
+    """The links to each trial, and its fit once those besides the strongest are counted too."""
+    reach = _reach(index, problems) | {group.name: (POPULATION, None) for group in populations_of(chart, problems)}
+    found = index.topics.find(reach)
+    links = [Link(topic, reach[topic][1]) for topic in found]
+    postings, strengths = list(found.values()), [reach[topic][0] for topic in found]
+    by_topic = sum([len(posting.rows) for posting in postings])
     for problem in problems:
         if problem.kind == "condition" and not problem.concepts and problem.weight >= LEAST_UNLINKED_WEIGHT:
-            rows = np.flatnonzero(naming(index, problem.words))
-            best.offer(Link("", problem), rows, np.full(len(rows), NAMED * problem.weight))
-    return best, best.fit + FURTHER_TOPICS * (1 - best.fit) * (total - best.fit).clip(0, best.fit)
+            rows = naming(index, problem.words)
+            links.append(Link("", problem))
+            postings.append(Posting(rows, np.ones(len(rows), np.float32), len(rows)))
+            strengths.append(NAMED * problem.weight)
+    offers, total = _Offers(len(index), links, postings, strengths), np.zeros(len(index), np.float32)
+    np.add.at(total, offers.rows[:by_topic], offers.fits[:by_topic])
+    best = offers.best
+    return offers, best + FURTHER_TOPICS * (1 - best) * np.minimum(np.maximum(total - best, 0), best)
 
 
-def _reach(problems: list[Problem]) -> dict[str, tuple[float, Problem | None]]:
+def _reach(index: Index, problems: list[Problem]) -> dict[str, tuple[float, Problem | None]]:
     """Every topic that concerns the patient, with how strongly and through which problem."""
     reach: dict[str, tuple[float, Problem | None]] = {}
     for problem in problems:
         for own in problem.concepts if problem.kind != "drug" else ():
-            for topic, closeness in _topics_near(own):
+            for topic, closeness in _topics_studied_near(index, own):
                 if problem.weight * closeness > reach.get(topic, (0,))[0]:
                     reach[topic] = problem.weight * closeness, problem
     return reach
 
 
 @lru_cache(maxsize=20_000)
+def _topics_studied_near(index: Index, own: str) -> list[tuple[str, float]]:
+    near = _topics_near(own)
+    studied = index.topics.find([topic for topic, _ in near])
+    return [(topic, closeness) for topic, closeness in near if topic in studied]
+
+
 def _topics_near(own: str) -> list[tuple[str, float]]:
     broader = [(topic, BROADER * specificity(topic) ** BROADER_POWER) for topic in sorted(ancestors(own) - {own})]
     # A code for a cancer gives its site, and a trial may name it by its cells.

@@ -5,6 +5,7 @@ lets ranking stop early.
 """
 
 import math
+from functools import cache
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from trialmatch.criteria.tree import Logic, Not
 from trialmatch.matching.assessment import Assessment
 from trialmatch.matching.emphasis import Emphasis
 from trialmatch.matching.judgement import Judgement
+from trialmatch.registry.needs import MOST_NEEDS
 from trialmatch.registry.postings import Array
 
 BAND = 1 / 3
@@ -33,21 +35,33 @@ FEW_CRITERIA = 8
 
 def promise(trials: Array, fit: Array, met: Array, emphasis: Emphasis) -> Array:
     """The highest place, from 0 to 1, that each of these trials can take in its band."""
-    counts = np.arange(met.itemsize * 8 + 1)
+    confirmed, lacking, lacking_expected, long = _shares(emphasis)
     place = np.sqrt(np.tanh(fit.clip(LEAST_FIT, MOST_FIT), dtype=np.float64))
-    place *= (1 - (1 - emphasis.unconfirmed) * EACH_NEED**counts)[np.bitwise_count(met)]
-    place *= (emphasis.lacks_required ** (counts**LACKS_POWER))[np.bitwise_count(trials["required"] & ~met)]
-    place *= (LACKS_EXPECTED**counts)[np.bitwise_count(trials["expected"] & ~met)]
-    place *= ((np.arange(256) / FEW_CRITERIA).clip(min=1) ** -emphasis.criteria_power)[trials["criteria"].clip(max=255)]
+    place *= confirmed.take(np.bitwise_count(met))
+    place *= lacking.take(np.bitwise_count(trials["required"] & ~met))
+    place *= lacking_expected.take(np.bitwise_count(trials["expected"] & ~met))
+    place *= long.take(trials["criteria"], mode="clip")
     place *= np.where(trials["measures"], 1, UNMEASURED)
     place *= 1 - EVIDENCE_SHARE * (1 - trials["evidence"].clip(0, 1))
     return np.asarray(np.rint(place * STEPS) / STEPS)
 
 
+@cache
+def _shares(emphasis: Emphasis) -> tuple[Array, Array, Array, Array]:
+    """By the number of needs that are met, of required and of expected ones that are not, and of criteria."""
+    needs = np.arange(MOST_NEEDS + 1)
+    return (
+        1 - (1 - emphasis.unconfirmed) * EACH_NEED**needs,
+        emphasis.lacks_required ** (needs**LACKS_POWER),
+        LACKS_EXPECTED**needs,
+        (np.arange(256) / FEW_CRITERIA).clip(min=1) ** -emphasis.criteria_power,
+    )
+
+
 def place_of(promised: float, logic: Logic, assessment: Assessment, measures: int, emphasis: Emphasis) -> float:
     """What is left of a trial's promise once its criteria are judged. `measures` is the index's field."""
     kept, missing = 1.0, 0
-    for requirement, judgement in zip(logic.requirements, assessment.judgements, strict=True):
+    for requirement, judgement in zip(logic.requirements, assessment.outlines, strict=True):
         if judgement.verdict == "fail":
             kept *= FAILS_FOR_NOW if judgement.step else FAILS
         elif judgement.verdict == "unknown":
@@ -56,7 +70,7 @@ def place_of(promised: float, logic: Logic, assessment: Assessment, measures: in
             if judgement.leans is False or (may_be_barred and not judgement.leans):
                 kept *= DOUBTFUL
     if measures:
-        shown = [_shown(each) for position, each in enumerate(assessment.judgements) if measures >> position & 1]
+        shown = [_shown(assessment.outlines[position]) for position in _positions(measures)]
         kept *= 1 - (1 - UNMEASURED) * (1 - sum(shown) / len(shown))
     kept *= math.pow(1 + missing, -emphasis.missing_power)
     return round(promised * kept * STEPS) / STEPS
@@ -64,6 +78,11 @@ def place_of(promised: float, logic: Logic, assessment: Assessment, measures: in
 
 def score(place: float, relevant: bool, ineligible: bool) -> float:
     return BAND * ((0 if not relevant else 1 if ineligible else 2) + place)
+
+
+@cache
+def _positions(bits: int) -> list[int]:
+    return [position for position in range(bits.bit_length()) if bits >> position & 1]
 
 
 def _shown(judgement: Judgement) -> float:

@@ -3,6 +3,8 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 
@@ -10,7 +12,7 @@ from trialmatch.matching.chart import Chart
 from trialmatch.matching.problems import Problem, problems_of
 from trialmatch.patients.facts import Patient
 from trialmatch.registry.index import KIND_OF, Index
-from trialmatch.registry.postings import Array
+from trialmatch.registry.postings import Array, Posting, scaled
 from trialmatch.registry.terms import PROMINENT, terms_of, terms_of_name
 from trialmatch.registry.trial import Trial
 from trialmatch.vocabulary.concepts import concept, is_known
@@ -41,40 +43,41 @@ def word_fit(index: Index, problems: list[Problem], chart: Chart) -> tuple[Array
     """
     terms = _terms(problems, chart.patient)
     told = dict.fromkeys(_findings(chart), FINDINGS) | {term: weight**DETAIL_POWER for term, weight in terms.items()}
+    found = index.terms.find(told)
+    rarities = {term: _rarity(index.registry_size, posting.holders) for term, posting in found.items()}
     shared, detail = np.zeros((2, len(index)), np.float32)
-    length = 0.0
-    for term, place in index.terms.find(list(told)).items():
-        rows, weights = index.terms.at(place)
-        rarity = _rarity(index, index.terms.count(place))
-        np.add.at(detail, rows, np.sqrt(weights * np.float32((told[term] * rarity**2 / USUAL_RARITY) ** 2 / PROMINENT)))
-        if weight := terms.get(term, 0) * rarity:
-            np.add.at(shared, rows, weights * np.float32(weight))
-            length += weight * weight
-    shared /= np.maximum(index.trials["length"], LEAST_LENGTH) * (math.sqrt(length) or 1)
+    telling = [(told[term] * rarity**2 / USUAL_RARITY) ** 2 / PROMINENT for term, rarity in rarities.items()]
+    rows, squares = scaled(list(found.values()), telling)
+    np.add.at(detail, rows, np.sqrt(squares, out=squares))
+    weights = {term: terms[term] * rarity for term, rarity in rarities.items() if term in terms}
+    np.add.at(shared, *scaled([found[term] for term in weights], list(weights.values())))
+    length = math.sqrt(sum([weight * weight for weight in weights.values()]))
+    shared /= np.maximum(index.trials["length"], LEAST_LENGTH) * (length or 1)
     return shared, detail
 
 
-def name_rarity(index: Index, problem: Problem) -> float:
-    """How rare the rarest word of its name is among trials, where 1 is usual."""
-    counts = map(index.terms.count, index.terms.find(_name_terms(problem)).values())
-    return _rarity(index, min(counts, default=1)) / USUAL_RARITY
+@lru_cache(maxsize=20_000)
+def name_rarity(index: Index, words: str, concepts: tuple[str, ...]) -> float:
+    """How rare the rarest word of a problem's name is among trials, where 1 is usual."""
+    counts = (posting.holders for posting in index.terms.find(_name_terms(words, concepts)).values())
+    return _rarity(index.registry_size, min(counts, default=1)) / USUAL_RARITY
 
 
+@lru_cache(maxsize=4096)
 def naming(index: Index, words: str) -> Array:
-    """Whether each trial's title or conditions hold most of a name, rare words counting for more."""
+    """The trials whose title or conditions hold most of a name, rare words counting for more."""
     terms = sorted(set(terms_of(words)))
-    places = index.terms.find(terms)
+    found = index.terms.find(terms)
     held = np.zeros(len(index), np.float32)
-    whole = (len(terms) - len(places)) * _rarity(index, 1)
-    for place in places.values():
-        rows, weights = index.terms.at(place)
-        rarity = _rarity(index, index.terms.count(place))
+    whole = (len(terms) - len(found)) * _rarity(index.registry_size, 1)
+    for rows, weights, holders in found.values():
+        rarity = _rarity(index.registry_size, holders)
         held[rows[weights >= PROMINENT]] += rarity
         whole += rarity
-    return held >= max(NAMED_SHARE * whole, LEAST_RARITY)
+    return np.flatnonzero(held >= max(NAMED_SHARE * whole, LEAST_RARITY))
 
 
-def kindred_topics(index: Index, fit: Array) -> Iterator[tuple[str, Array, Array]]:
+def kindred_topics(index: Index, fit: Array) -> Iterator[tuple[str, Posting]]:
     """The topics whose trials fit best, each with its rows and, for each, how well the topic's other trials fit.
 
     A summary may describe a disease without naming it. Trials that use the same words tell which it is.
@@ -90,7 +93,7 @@ def kindred_topics(index: Index, fit: Array) -> Iterator[tuple[str, Array, Array
         if squares[place]:
             rows, weights = topics.at(place)
             others = (squares[place] - weights * np.square(fit[rows])).clip(min=0) / (totals[place] - weights)
-            yield topics.keys[place].decode(), rows, weights * np.sqrt(others)
+            yield topics.keys[place].decode(), Posting(rows, weights * np.sqrt(others), len(rows))
 
 
 def shared_words(trial: Trial, chart: Chart) -> list[str]:
@@ -108,12 +111,13 @@ def _terms(problems: list[Problem], patient: Patient) -> dict[str, float]:
             terms[term] *= TEST_WORDS
     named: dict[str, float] = {}
     for problem in reversed(problems):
-        named |= dict.fromkeys(_name_terms(problem), problem.weight**WEIGHT_POWER)
-    return terms | {term: terms.get(term, 0) + weight for term, weight in named.items()}
+        named |= dict.fromkeys(_name_terms(problem.words, problem.concepts), problem.weight**WEIGHT_POWER)
+    return terms | {term: terms.get(term, 0) + weight for term, weight in named.items()} if terms else named
 
 
-def _name_terms(problem: Problem) -> list[str]:
-    names = [problem.words, *(concept(own).name for own in problem.concepts if is_known(own))]
+@lru_cache(maxsize=20_000)
+def _name_terms(words: str, concepts: tuple[str, ...]) -> list[str]:
+    names = [words, *(concept(own).name for own in concepts if is_known(own))]
     return [term for name in names for term in terms_of_name(name)]
 
 
@@ -123,11 +127,12 @@ def _findings(chart: Chart) -> Iterator[str]:
         f"{result.name} {result.text}"
         for result in chart.patient.results
         if (result.text or not result.analyte)
-        and "?" not in result.name
         and (not result.day or 0 <= chart.today - result.day[0] <= (math.inf if result.analyte else RECENT_DAYS))
+        and "?" not in result.name
     }
-    return (term for text in sorted(worded | {event.stage for event in chart.events}) for term in terms_of_name(text))
+    return chain.from_iterable(map(terms_of_name, sorted(worded | {event.stage for event in chart.events})))
 
 
-def _rarity(index: Index, trials: int) -> float:
-    return math.log((index.registry_size + UNSEEN_TRIALS) / trials)
+@lru_cache(maxsize=20_000)
+def _rarity(registry_size: int, trials: int) -> float:
+    return math.log((registry_size + UNSEEN_TRIALS) / trials)

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from copy import copy
-from functools import cache
-from itertools import compress
+from functools import cache, partial
 from pathlib import Path
 from typing import Self
 
@@ -65,7 +64,7 @@ class Index:
 
     def _remember_probes(self) -> None:
         probes = self.probes
-        self._probes_about = cache(lambda subject: probes.beginning_with(f"{subject}\t"))
+        self._probes_about = cache(partial(_rows_asking, probes))
         self._probe = cache(
             lambda place: msgspec.json.decode(bytes(probes.keys[place]).partition(b"\t")[2], type=Probe)
         )
@@ -86,14 +85,22 @@ class Index:
             raise TrialmatchError(f"{', '.join(sorted(unknown)[:5])}: no such trial in the registry")
         return rows
 
-    def probes_about(self, subject: str, wanted: Array) -> Iterable[tuple[Probe, int]]:
-        """What the wanted trials ask about a concept or about `MARKERS`, with the place of each in `probes`."""
-        places = self._probes_about(subject)
-        if not places:
-            return ()
-        starts = self.probes.starts[places.start : places.stop + 1]
-        asked = np.logical_or.reduceat(wanted.take(self.probes.rows[starts[0] : starts[-1]]), starts[:-1] - starts[0])
-        return [(self._probe(place), place) for place in compress(places, asked.tolist())]
+    def probes_about(self, subjects: Iterable[str], wanted: Array) -> list[tuple[Probe, int]]:
+        """What the wanted trials ask about concepts or about `MARKERS`, with the place of each in `probes`."""
+        if not (found := list(filter(None, map(self._probes_about, subjects)))):
+            return []
+        rows, places = map(np.concatenate, zip(*found, strict=True))
+        asked = places[wanted.take(rows)]
+        distinct = asked[np.flatnonzero(asked[1:] != asked[:-1])].tolist() + asked[-1:].tolist()
+        return [(self._probe(place), place) for place in distinct]
+
+
+def _rows_asking(probes: Postings, subject: str) -> tuple[Array, Array] | None:
+    """The rows of each probe about a subject, end to end, and beside each row its probe's place."""
+    if not (places := probes.beginning_with(f"{subject}\t")):
+        return None
+    starts = probes.starts[places.start : places.stop + 1]
+    return probes.rows[starts[0] : starts[-1]], np.array(places, np.int32).repeat(np.diff(starts))
 
 
 def id_key(trial_id: str) -> str:

@@ -1,16 +1,33 @@
 """Lists of rows by key, kept as memory-mapped arrays so that opening them reads nothing."""
 
 from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from copy import copy
 from itertools import repeat
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+
+MOST_KEYS_KEPT = 100_000
+
+
+class Posting(NamedTuple):
+    rows: Array  # each once
+    values: Array
+    holders: int  # how many rows hold the key; with every key kept, how many did before any restriction
+
+
+def scaled(postings: Sequence[Posting], factors: Sequence[float]) -> tuple[Array, Array]:
+    """All their rows end to end, and each value times its posting's factor."""
+    if not postings:
+        return np.zeros(0, np.int32), np.zeros(0, np.float32)
+    rows, values, _ = zip(*postings, strict=True)
+    spread = np.array(factors, np.float32).repeat(list(map(len, rows)))
+    return np.concatenate(rows), np.multiply(np.concatenate(values), spread, out=spread)
 
 
 def save_array(folder: Path, name: str, values: Array) -> None:
@@ -80,25 +97,28 @@ class Postings:
             map_array(folder, f"{name}-{part}") for part in ("keys", "starts", "rows", "values")
         )
         self._all_starts = self.starts
+        self._sought: dict[str, Posting | None] = {}
 
     def restricted(self, new_rows: Array, keep_every_key: bool = False) -> Self:
         """Without the rows that `new_rows` renumbers as -1."""
         part, kept = copy(self), np.flatnonzero(new_rows[self.rows] >= 0)
         part.rows, part.values = new_rows[self.rows[kept]], self.values[kept]
-        part.starts = np.searchsorted(kept, self.starts)
+        part.starts, part._sought = np.searchsorted(kept, self.starts), {}
         if not keep_every_key:
             held = np.diff(part.starts) > 0
             part.keys, part.starts = self.keys[held], np.append(part.starts[:-1][held], len(kept))
             part._all_starts = part.starts
         return part
 
-    def count(self, place: int) -> int:
-        """How many rows hold a key; with every key kept, how many did before any restriction."""
-        return int(self._all_starts[place + 1] - self._all_starts[place])
-
-    def find(self, keys: Sequence[str]) -> dict[str, int]:
-        """The places of those keys that are here."""
-        return {key: place for key, place in zip(keys, places_in(self.keys, keys).tolist(), strict=True) if place >= 0}
+    def find(self, keys: Collection[str]) -> dict[str, Posting]:
+        """Those keys that are here, in their order."""
+        if len(self._sought) > MOST_KEYS_KEPT:
+            self._sought = {}
+        sought = self._sought
+        if new := [key for key in keys if key not in sought]:
+            for key, place in zip(new, places_in(self.keys, new).tolist(), strict=True):
+                sought[key] = None if place < 0 else Posting(*self.at(place), self._holders(place))
+        return {key: posting for key in keys if (posting := sought[key])}
 
     def beginning_with(self, prefix: str) -> range:
         first, last = np.searchsorted(
@@ -110,3 +130,6 @@ class Postings:
         """The rows of one key, each once, and their values."""
         span = slice(self.starts[place], self.starts[place + 1])
         return self.rows[span], self.values[span]
+
+    def _holders(self, place: int) -> int:
+        return int(self._all_starts[place + 1] - self._all_starts[place])

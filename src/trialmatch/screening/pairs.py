@@ -1,5 +1,6 @@
 """One patient against one relevant trial, as a row of a worklist."""
 
+from collections.abc import Sequence
 from datetime import date
 from typing import Literal, get_args
 
@@ -13,6 +14,7 @@ from trialmatch.matching.match import Match
 Tier = Literal["candidate", "blocked_for_now", "not_on_record", "ineligible"]
 
 TIERS: tuple[Tier, ...] = get_args(Tier)
+_Names = tuple[str, ...]
 
 
 class Pair(Struct, frozen=True, array_like=True, gc=False):
@@ -52,37 +54,28 @@ def best_first(pair: Pair) -> tuple[int, float, str]:
     return TIERS.index(pair.tier), -pair.score, pair.trial_id
 
 
-def tier_of(match: Match) -> Tier:
-    if match.status == "ineligible" and not match.temporary:
-        return "ineligible"
-    if match.not_on_record:
-        return "not_on_record"
-    return "blocked_for_now" if match.temporary else "candidate"
-
-
 def pair_of(match: Match, identifier: str, incomplete: bool = False) -> Pair:
-    assessment, patient, as_of, tier = match.assessment, match.chart.patient, match.chart.as_of, tier_of(match)
-    obstacle, clear_on = _clearing(assessment) if assessment.temporary else ("", None)
-    is_listed = tier != "ineligible"
-    return Pair(
-        identifier,
-        match.trial_id,
-        tier,
-        match.status,
-        match.score,
-        assessment.cohort,
-        assessment.verdicts,
-        assessment.blocking,
-        obstacle,
-        clear_on,
-        tuple(match.not_on_record) if is_listed else (),
-        missing_tests(assessment) if is_listed else (),
-        patient.id,
-        patient.last_visit(as_of),
-        patient.next_appointment(as_of),
-        patient.clinician,
-        incomplete,
-    )
+    return pairs_of([match], identifier, incomplete)[0]
+
+
+def pairs_of(matches: Sequence[Match], identifier: str, incomplete: bool) -> list[Pair]:
+    """Of one patient."""
+    if not matches:
+        return []
+    patient, as_of = matches[0].chart.patient, matches[0].chart.as_of
+    contact = patient.id, patient.last_visit(as_of), patient.next_appointment(as_of), patient.clinician, incomplete
+    return [Pair(identifier, match.trial_id, *_standing(match), *contact) for match in matches]
+
+
+def _standing(match: Match) -> tuple[Tier, Status, float, str, str, tuple[int, ...], str, date | None, _Names, _Names]:
+    assessment = match.assessment
+    verdict = match.status, match.score, assessment.cohort, assessment.verdicts, assessment.blocking
+    if match.status == "ineligible" and not assessment.temporary:
+        return "ineligible", *verdict, "", None, (), ()
+    lacking = tuple(match.not_on_record)
+    tier: Tier = "not_on_record" if lacking else "blocked_for_now" if assessment.temporary else "candidate"
+    clearing = _clearing(assessment) if assessment.temporary else ("", None)
+    return tier, *verdict, *clearing, lacking, missing_tests(assessment)
 
 
 def _clearing(assessment: Assessment) -> tuple[str, date | None]:

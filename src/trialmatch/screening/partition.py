@@ -19,7 +19,7 @@ from trialmatch.screening.census import Census, absence_notice, census_of, rerou
 from trialmatch.screening.fact_tables import FactTables
 from trialmatch.screening.identifiers import site_identifier
 from trialmatch.screening.outputs import write_outputs
-from trialmatch.screening.pairs import Pair, pair_of
+from trialmatch.screening.pairs import Pair, pairs_of
 from trialmatch.screening.setting import Setting
 from trialmatch.screening.spill import Packed, read_section, unpacked, write_spill
 
@@ -64,7 +64,7 @@ def screen_partition(setting: Setting, number: int, rerouted: Sequence[int]) -> 
             tables.leave_out(identifier, "deceased")
         else:
             try:
-                pairs += [pair_of(match, identifier, incomplete) for match in _matches(setting, patient)]
+                pairs += pairs_of(_matches(setting, patient), identifier, incomplete)
             except (ArithmeticError, LookupError, ValueError) as problem:
                 # One odd record must not cost a hospital its whole run. The error's words may quote that record.
                 faults.append(
