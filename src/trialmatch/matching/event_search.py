@@ -88,7 +88,7 @@ def events_by_word(chart: Chart) -> dict[str, list[Event]]:
     by_word: dict[str, list[Event]] | None = chart.memo.get(events_by_word)
     if by_word is None:
         by_word = chart.memo[events_by_word] = {}
-        for event in {(event.kind, event.text): event for event in chart.events}.values():
+        for event in chart.events:
             for word in words_in(event.text):
                 by_word.setdefault(word, []).append(event)
     return by_word
