@@ -7,6 +7,7 @@ import os
 import re
 from functools import cache
 from importlib.resources import files
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -45,12 +46,13 @@ def load_table(name: str, shape: type[Shape]) -> list[Shape]:
     """Read a tab-separated file with a header. A site's rows come last; empty cells take their defaults."""
     rows = []
     for path, text in _layers(name):
-        reader = csv.DictReader(io.StringIO(text, newline=""), delimiter="\t", restkey="an extra column")
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter="\t")
         try:
-            for row in reader:
-                cells = {column: cell for column, cell in row.items() if cell}
-                if cells and not str(next(iter(cells.values()))).startswith("# "):
-                    rows.append(msgspec.convert(cells, shape, strict=False))
+            filled = ([cell.strip() for cell in row] for row in reader if _is_filled(row))
+            header = _header(next(filled, []), shape)
+            for row in filled:
+                cells = {column or "a cell without a header": cell for column, cell in zip_longest(header, row) if cell}
+                rows.append(msgspec.convert(cells, shape, strict=False))
         except (ValueError, csv.Error, msgspec.ValidationError) as problem:
             raise TrialmatchError(f"{path}, line {reader.line_num}: {problem}") from problem
     return rows
@@ -71,6 +73,18 @@ def rules_fingerprint() -> str:
         for path in sorted([*folder.rglob("*.toml"), *folder.rglob("*.tsv")]):
             digest.update(path.relative_to(folder).as_posix().encode() + path.read_bytes())
     return digest.hexdigest()[:16]
+
+
+def _is_filled(row: list[str]) -> bool:
+    words = "".join(row).strip()
+    return bool(words) and not words.startswith("# ")
+
+
+def _header(cells: list[str], shape: Any) -> list[str]:
+    known = shape.__struct_encode_fields__
+    if unknown := [cell for cell in cells if cell and cell.lower() not in known]:
+        raise ValueError(f'"{unknown[0][:40]}" is no column; the columns are {", ".join(known)}, with tabs between')
+    return [cell.lower() for cell in cells]
 
 
 def _folders() -> list[Path]:

@@ -59,6 +59,7 @@ def facts(patient):
         {"a.json": bundle(*RECORD)["entry"]},
         {"a.json": bundle(bundle(*RECORD[:4]), bundle(RECORD[4]))},
         {"a.json": lines(*RECORD)},
+        {"a.json": [each | {"resourceType": f" {each['resourceType'].upper()}"} for each in RECORD]},
         {"a.txt": bundle(*RECORD)},
         {"a.json": json.dumps(bundle(*RECORD), indent=2).replace("\n", "\r\n").encode("utf-16")},
         {"a.ndjson.gz": gzip.compress(lines(*RECORD).encode("utf-8-sig")), "log.ndjson": lines({"eventId": "kickoff"})},

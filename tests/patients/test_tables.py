@@ -136,6 +136,10 @@ def test_a_table_that_is_not_recognised_is_reported():
     assert "headers" in patient.warnings[-1]
 
 
+def test_values_without_their_tests_are_missed():
+    assert read_files({"a.csv": "MRN,DOB,Value,Unit\n7,1960-03-15,11.5,g/dL\n"}).unavailable == {"result"}
+
+
 def test_a_column_that_is_not_read_is_named_and_its_kind_is_not_presumed_absent():
     patient = read_files({"clinic.csv": "MRN,DOB,Diagnosis,Medication,Ward\n7,1960-03-15,Asthma,Warfarin,3\n"})
     assert patient.unavailable == {"condition"}

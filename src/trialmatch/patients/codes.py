@@ -2,10 +2,10 @@
 
 from functools import cache, lru_cache
 from typing import Literal, NamedTuple
-from unicodedata import normalize
 
 from trialmatch.patients.decoding import decode_as
 from trialmatch.patients.resources import Concept
+from trialmatch.patients.values import tidy
 from trialmatch.rulebook import Rule, load_rules
 from trialmatch.vocabulary.records import link_record
 
@@ -13,9 +13,6 @@ Meaning = Literal["void", "active", "ended", "suspected"]
 Codings = tuple[tuple[str, str, str], ...]
 
 CACHE_SIZE = 1 << 16
-MAX_NAME_LENGTH = 1000
-# NFKC would do this too, but it also turns 10⁹ into 109.
-_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 
 
 class GapRules(Rule, frozen=True):
@@ -104,14 +101,3 @@ def meaning_of(resource_type: str, status: str | bytes) -> tuple[Meaning | None,
             if word in listed:
                 return meaning, word
     return None, ""
-
-
-def usual_forms(text: str) -> str:
-    """With accents joined to their letters, and full-width digits, letters and signs as plain ones."""
-    return text if text.isascii() else normalize("NFC", text).translate(_FULL_WIDTH)
-
-
-def tidy(text: str) -> str:
-    """On one line, without the invisible characters that some systems leave in."""
-    text = usual_forms(" ".join(text[:MAX_NAME_LENGTH].split()))
-    return text if text.isprintable() else "".join(filter(str.isprintable, text))

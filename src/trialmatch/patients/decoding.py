@@ -12,6 +12,7 @@ from msgspec import inspect as shapes
 
 from trialmatch.files import UnreadableFileError, parse_xml
 from trialmatch.patients.resources import AnyResource, Bundle, Entry, Used, unused_type
+from trialmatch.patients.values import usual_forms
 
 if TYPE_CHECKING:
     from lxml import etree
@@ -21,7 +22,7 @@ Shape = TypeVar("Shape")
 FHIR_NAMESPACE = "{http://hl7.org/fhir}"
 MAX_NESTING = 16  # a Bundle within a Bundle takes three levels
 NOT_FHIR = "JSON, but not a FHIR resource"
-_USED = {kind.__name__: kind for kind in get_args(Used)}
+_USED = {kind.__name__.lower(): kind for kind in get_args(Used)}
 _BAD_JSON = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 _unused_type = cache(unused_type)
 
@@ -92,17 +93,20 @@ def _entries(data: Raw | bytes, place: str, unreadable: list[Unreadable], depth:
             yield from _entries(item, f"{place}, entry {number}", unreadable, depth + 1)
         return
     kind = decode_as(outline.get("resourceType", b'""'), str)
-    if kind == "Bundle":
-        bundle = decode_as(msgspec.json.encode({**outline, "entry": []}), Bundle)
+    used = _USED.get(usual_forms(kind).strip().lower())
+    if used is Bundle:
+        bundle = decode_as(msgspec.json.encode({**outline, "resourceType": "Bundle", "entry": []}), Bundle)
         bundle.entry = list(_entries(outline.get("entry", b"[]"), place, unreadable, depth + 1))
         yield Entry(bundle, url)
-    elif kind in _USED:
+    elif used:
         try:
-            yield Entry(decode_as(data, _USED[kind]), url)
+            yield Entry(decode_as(msgspec.json.encode({**outline, "resourceType": used.__name__}), used), url)
         except msgspec.ValidationError:
-            unreadable.append(Unreadable(place, f"a {kind} that cannot be read", bytes(data)))
+            unreadable.append(Unreadable(place, f"a {used.__name__} that cannot be read", bytes(data)))
     elif kind.isidentifier():
         yield Entry(_unused_type(kind)())
+    elif kind:
+        unreadable.append(Unreadable(place, "a resource of no known type", bytes(data)))
     elif "resource" in outline:
         yield from _entries(
             outline["resource"], place, unreadable, depth + 1, decode_as(outline.get("fullUrl", b'""'), str)

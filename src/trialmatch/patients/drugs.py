@@ -6,13 +6,13 @@ from msgspec import Raw
 from msgspec.structs import replace
 
 from trialmatch.patients import resources as fhir
-from trialmatch.patients.codes import Coded, link, meaning_of, named, tidy
+from trialmatch.patients.codes import Coded, link, meaning_of, named
 from trialmatch.patients.decoding import decode_as
 from trialmatch.patients.events import STATES, add_event
 from trialmatch.patients.facts import Event
 from trialmatch.patients.pieces import Shared
 from trialmatch.patients.scope import Scope, source_of
-from trialmatch.patients.values import days_of
+from trialmatch.patients.values import days_of, tidy
 
 
 def read_drug_use(use: fhir.DrugUse, entry: fhir.Entry, scope: Scope) -> None:

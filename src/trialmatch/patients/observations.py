@@ -6,13 +6,13 @@ from typing import cast
 
 from msgspec.structs import replace
 
-from trialmatch.patients.codes import CACHE_SIZE, coded, meaning_of, record_rules, tidy, words_of
+from trialmatch.patients.codes import CACHE_SIZE, coded, meaning_of, record_rules, words_of
 from trialmatch.patients.decoding import decode_as
 from trialmatch.patients.facts import Days, Result
 from trialmatch.patients.pieces import Pending
 from trialmatch.patients.resources import Concept, Entry, Observation, Quantity, Range
 from trialmatch.patients.scope import Scope, source_of
-from trialmatch.patients.values import amount_of, days_between, days_of, limits_of
+from trialmatch.patients.values import amount_of, days_between, days_of, limits_of, tidy
 from trialmatch.vocabulary.analytes import link_test, understands_unit
 from trialmatch.vocabulary.loinc import is_loinc, loinc_name
 

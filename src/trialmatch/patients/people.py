@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from trialmatch.patients import resources as fhir
-from trialmatch.patients.codes import meaning_of, record_rules, tidy
+from trialmatch.patients.codes import meaning_of, record_rules
 from trialmatch.patients.decoding import decode_as
 from trialmatch.patients.facts import Identifier
 from trialmatch.patients.pieces import Person
 from trialmatch.patients.scope import Scope, id_in, identifier_key
-from trialmatch.patients.values import days_between, days_of
+from trialmatch.patients.values import days_between, days_of, tidy
 
 
 def read_person(patient: fhir.Patient, entry: fhir.Entry, scope: Scope, file_name: str) -> None:

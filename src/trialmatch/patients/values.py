@@ -1,21 +1,25 @@
-"""Dates, numbers and reference ranges as records write them."""
+"""Words, dates, numbers and reference ranges as records write them."""
 
 import re
 from datetime import date
 from functools import lru_cache
 from math import isfinite
 from typing import Literal, NamedTuple
+from unicodedata import normalize
 
 from trialmatch.patients.facts import Days
 
 Comparator = Literal["", "<", "<=", ">", ">="]
 
+MAX_NAME_LENGTH = 1000
 MAX_VALUE_LENGTH = 120
 COMPARATORS: dict[str, Comparator] = {
     "": "", "=": "", "<": "<", "<=": "<=", "≤": "<=", "=<": "<=", "<or=": "<=", "</=": "<=", "lessthan": "<",
     ">": ">", ">=": ">=", "≥": ">=", "=>": ">=", ">or=": ">=", ">/=": ">=", "greaterthan": ">", "upto": "<=",
 }  # fmt: skip
 
+# NFKC would do this too, but it also turns 10⁹ into 109.
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _DATE = re.compile(r"(\d{4})(?:-?(\d\d)(?:-?(\d\d))?)?(?!-?\d)")
 NUMBER = r"[-+−]?(?:\d+(?:[.,'’ \u00a0\u202f]\d{3}(?!\d))*(?:[.,]\d+)?|[.,]\d+)(?:e[-+]?\d+)?"
 _COMPARATOR = r"[<>] ?(?:or ?|/)?=|=?[<>]|[≤≥=]|less than|greater than|up to"
@@ -27,6 +31,18 @@ class Amount(NamedTuple):
     value: float
     comparator: Comparator
     unit: str
+
+
+def usual_forms(text: str) -> str:
+    """Accents joined to their letters, full-width characters as plain ones, and invisible ones left out."""
+    if not text.isprintable():
+        text = "".join(character for character in text if character.isprintable() or character.isspace())
+    return text if text.isascii() else normalize("NFC", text).translate(_FULL_WIDTH)
+
+
+def tidy(text: str) -> str:
+    """A name or a cell, on one line."""
+    return " ".join(usual_forms(text[:MAX_NAME_LENGTH]).split())
 
 
 @lru_cache(maxsize=1 << 16)

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from trialmatch.errors import TrialmatchError
-from trialmatch.patients.codes import usual_forms
 from trialmatch.patients.facts import Event, Patient, Result
 from trialmatch.patients.summaries.context import Sentence, sentences_of
 from trialmatch.patients.summaries.events import Mentioned, events_in
@@ -15,6 +14,7 @@ from trialmatch.patients.summaries.person import age_and_sex
 from trialmatch.patients.summaries.results import Placed, results_in
 from trialmatch.patients.summaries.rules import summary_rules
 from trialmatch.patients.summaries.times import is_in_the_past, times_of
+from trialmatch.patients.values import usual_forms
 from trialmatch.text.abbreviations import find_abbreviations
 from trialmatch.vocabulary.concepts import ancestors
 from trialmatch.vocabulary.marker_table import marker_tests

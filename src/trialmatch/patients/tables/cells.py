@@ -8,9 +8,8 @@ from functools import lru_cache
 from dateutil import parser
 
 from trialmatch.files import UnreadableFileError
-from trialmatch.patients.codes import tidy
 from trialmatch.patients.tables.layout import Cell, table_rules
-from trialmatch.patients.values import MAX_VALUE_LENGTH, NUMBER, amount_of, decimal_mark_of, number_of
+from trialmatch.patients.values import MAX_VALUE_LENGTH, NUMBER, amount_of, decimal_mark_of, number_of, tidy
 
 EXCEL_DAY_ZERO = date(1899, 12, 30)
 _IN_DIGITS = re.compile(r"(\d\d?)([-/. ]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
@@ -98,7 +97,7 @@ class Numbers:
         if is_open and (number is None or self._doubts_points):
             raise UnreadableFileError(
                 f"{place}: a mark before three digits could be a decimal mark or group thousands; "
-                "save the table as .xlsx, or with decimal points, no grouping and commas between cells"
+                "save it as a number in .xlsx, or use decimal points, no grouping and commas between cells"
             )
         return text if number is None else str(number)
 

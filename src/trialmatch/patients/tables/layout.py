@@ -25,6 +25,10 @@ Kind = Literal[
     "encounters",
 ]
 
+PERSON_ROLES = (
+    *("patient", "record_number", "born", "sex", "died", "deceased", "last_visit", "next_appointment"),
+    *("full_name", "first_name", "last_name", "postal_code", "clinician"),
+)
 MAX_TITLE_ROWS = 30
 DELIMITERS = ",;\t|"
 
@@ -104,11 +108,13 @@ def find_layout(rows: Iterable[Row], name: str) -> Layout | None:
     else:
         names["patient"] = names["patient"] or names["id"]
         names["full_name"] = names["full_name"] or names["text"]
+        names = {role: header for role, header in names.items() if role in PERSON_ROLES}
     columns = {role: places[_key(header)] for role, header in names.items() if header}
     lists_people = "born" in columns or (
         "sex" in columns and not columns.keys().isdisjoint(("patient", "record_number"))
     )
     kinds = {_key(header): each for each, table in rules.tables.items() for header in (*table.text, *table.codes)}
+    kinds |= dict.fromkeys(map(_key, rules.columns["value"]), "labs")
     unread = {
         header: kinds.get(_key(header))
         for place, header in enumerate(headers)

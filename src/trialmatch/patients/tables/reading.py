@@ -9,7 +9,6 @@ import msgspec
 
 from trialmatch.files import NamedStream, UnreadableFileError, to_text
 from trialmatch.patients import resources as fhir
-from trialmatch.patients.codes import tidy
 from trialmatch.patients.decoding import Decoded, Unreadable
 from trialmatch.patients.gaps import file_clue, gap_for
 from trialmatch.patients.pieces import NOBODY, Extract, Fault, Piece
@@ -25,6 +24,7 @@ from trialmatch.patients.tables.layout import (
 )
 from trialmatch.patients.tables.rows import Fields, fact_resource, person_resources
 from trialmatch.patients.tables.workbooks import sheets_of
+from trialmatch.patients.values import tidy
 
 DATE_ROLES = ("born", "died", "start", "end", "recorded", "last_visit", "next_appointment")
 NUMBER_ROLES = ("value", "low", "high", "range")
@@ -129,7 +129,7 @@ def _unread_columns(layout: Layout, name: str, label: str) -> Extract:
     for header, kind in layout.unread.items():
         piece.skip(f'{label}: the column "{tidy(header)}", which is not used')
         if layout.lists_people and kind and kind != layout.kind:
-            message = f'{name}: the column "{tidy(header)}" was not read; give it a table of its own'
+            message = f'{name}: the column "{tidy(header)}" was not read; a table holds one kind of fact'
             piece.gaps += gap_for([kind, header], message, "doubtful")
     return Extract([piece])
 

@@ -8,10 +8,8 @@ from msgspec import Raw
 
 from trialmatch.patients import resources as fhir
 from trialmatch.patients.codes import CACHE_SIZE
-from trialmatch.patients.tables.layout import Kind, Layout, table_rules
+from trialmatch.patients.tables.layout import PERSON_ROLES, Kind, Layout, table_rules
 from trialmatch.rulebook import compiled
-
-_PERSON_ROLES = ("patient", "record_number", "born", "sex", "died", "deceased", "last_visit", "next_appointment")
 
 
 class Fields(dict[str, str]):
@@ -77,7 +75,7 @@ def fact_resource(row: Fields, layout: Layout, row_id: str) -> fhir.Used | None:
 
 def person_resources(row: Fields, layout: Layout, label: str, seen: set[tuple[str, ...]]) -> Iterator[fhir.Used]:
     """A table of results may repeat who the patient is on every row, so `seen` holds those already given."""
-    facts = tuple(row[role] for role in _PERSON_ROLES)
+    facts = tuple(row[role] for role in PERSON_ROLES)
     if facts in seen or (layout.kind and not (row["born"] or row["sex"])):
         return
     seen.add(facts)
