@@ -22,7 +22,8 @@ from fhir_records import (
 
 from trialmatch.errors import TrialmatchError
 from trialmatch.patients.assembly import assemble, group_by_person
-from trialmatch.patients.extraction import extract_lines
+from trialmatch.patients.decoding import decode_lines
+from trialmatch.patients.extraction import extract
 from trialmatch.patients.pieces import Extract, merge_shared
 from trialmatch.patients.reading import read_cohort, read_patient
 
@@ -237,7 +238,7 @@ def test_scattered_lines_assemble_to_the_same_patients(seed):
     random.Random(seed).shuffle(everything)
     pieces, shared = [], {}
     for start in range(0, len(everything), 3):
-        chunk = extract_lines(lines(*everything[start : start + 3]).encode(), "export.ndjson")
+        chunk = extract([decode_lines(lines(*everything[start : start + 3]).encode(), "a.ndjson", 1)], "a.ndjson")
         chunk = msgspec.msgpack.decode(msgspec.msgpack.encode(chunk), type=Extract)
         pieces += chunk.pieces
         merge_shared(shared, chunk.shared)

@@ -1,6 +1,7 @@
 from datetime import date
 
 import pytest
+from fhir_records import days
 
 from trialmatch.criteria.atoms import Manual
 from trialmatch.errors import TrialmatchError
@@ -23,6 +24,14 @@ PEOPLE = [
     ("Had gout at age 26.", None, None),
 ]
 EVENTS = [
+    ("She is chemotherapy-naive.", "chemotherapy", "procedure denied ended"),
+    ("Stroke - no. Gout (-).", "gout", "condition denied active"),
+    ("Melanoma: no recurrence.", "melanoma", "condition confirmed active"),
+    ("Sarcoidosis is unlikely.", "sarcoidosis", "condition suspected active"),
+    ("She was tested for syphilis.", "syphilis", "condition suspected active"),
+    ("Family history: aunt - gout; brother - epilepsy.", "epilepsy", "family confirmed active"),
+    ("Digoxin was held.", "digoxin", "drug confirmed ended"),
+    ("She has atrial fibril\u00adlation.", "atrial", "condition confirmed active"),
     ("She has asthma.", "asthma", "condition confirmed active"),
     ("She denies fever, nausea, and cough.", "cough", "condition denied active"),
     ("No fever but has a cough.", "cough", "condition confirmed active"),
@@ -53,6 +62,8 @@ EVENTS = [
     ("\nReview of all her old notes and scans has found no sign of\ngout.", "gout", "condition denied active"),
 ]
 RESULTS = [
+    ("LVEF 45-50%.", [("lvef", 45, "%"), ("lvef", 50, "%")]),
+    ("Platelets 145 000/uL.", [("platelets", 145_000, "/µL")]),
     ("Hemoglobin (Hb) of 9.0 g/dL, platelets 119 x 109/L.", [("hemoglobin", 9, "g/dL"), ("platelets", 119, "10^9/L")]),
     ("BP: 150/90, pulse 88.", [("sbp", 150, "mmHg"), ("dbp", 90, "mmHg"), ("heart_rate", 88, "")]),
     ("White blood cell count of 17,580/mm3.", [("wbc", 17580, "/mm3")]),
@@ -103,6 +114,23 @@ def test_reads_results(text, expected):
 def test_counts_back_from_the_day_of_matching(text, words, ago):
     (event,) = named(chart_of(read_summary(OPENING + text, "p"), TODAY), words)
     assert sum(event.start) / 2 == TODAY.toordinal() - ago
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("Labs on 2019-03-01:", days("2019-03-01")),
+        ("Bloods from 3/1/2019 showed", days("2019-01-01", "2019-12-31")),
+        ("In March 2019 her", days("2019-01-01", "2019-12-31")),
+        ("Stroke in 2019, and now", None),
+    ],
+)
+def test_a_date_that_opens_a_sentence_is_that_of_its_results(words, expected):
+    assert [result.day for result in read_summary(f"{OPENING}{words} Hb 7.2 g/dL.", "p").results] == [expected]
+
+
+def test_a_date_of_birth_stands_in_for_an_age():
+    assert read_summary("DOB: 04/03/1960. She has gout.", "p").born == days("1960-01-01", "1960-12-31")
 
 
 def test_finds_the_main_complaint_and_its_stage():

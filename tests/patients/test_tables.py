@@ -33,6 +33,7 @@ def read_table(content, name="export.csv"):
         "Laboratory results, all wards\n\n" + LABS.replace("\n7", "\n,,,,,\n\n7") + "Printed by the laboratory\n",
         "sep=;\n" + LABS.replace(",", " ; ").upper().replace("G/DL", "g/dL"),
         LABS.replace("11.5,g/dL", "11.5 g/dL,"),
+        LABS.replace("11.5", "11.5 (L)"),
         LABS.replace("11.5", "１１．５").replace("\n7,2024-05-20", "\n７,２０２４－０５－２０"),
         LABS.replace("range\n", "range,Note\n").replace("15.5", '15.5,"low, again\nsee ward, then repeat"'),
         "mrn,LOINC,value,units,collected,ref_low,ref_high\n7,718-7,11.5,g/dL,2024-05-20,12,15.5\n",
@@ -88,6 +89,8 @@ def test_any_spelling_gives_the_same_result(labs):
         ),
         ("a.csv", "procedure,date\nAppendectomy,2019\n", {"kind": "procedure", "source": "Procedure/a.csv:2"}),
         ("family history.csv", "patient,diagnosis\n7,Asthma\n", {"kind": "family"}),
+        ("a.csv", "patient,diagnosis,relation\n7,Asthma,Mother\n", {"kind": "family"}),
+        ("a.csv", 'patient,diagnosis\n7,"Asthma, no diabetes"\n', {"concepts": ("D001249",)}),
         ("a.csv", "patient,allergen\n7,Penicillin\n", {"kind": "allergy"}),
     ],
 )
@@ -134,6 +137,25 @@ def test_a_table_that_is_not_recognised_is_reported():
     patient = read_table("who,what\n7,Warfarin\n", "medications.csv")
     assert patient.unavailable == {"drug"}
     assert "headers" in patient.warnings[-1]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "diagnosis,present\nStroke,No",
+        "diagnosis,result\nStroke,Negative",
+        "procedure,status\nLiver transplant,Declined",
+        "patient,medication\n7,None",
+    ],
+)
+def test_a_row_that_says_no_gives_no_event(table):
+    patient = read_table(table)
+    assert (patient.events, len(patient.skipped)) == ((), 1)
+
+
+@pytest.mark.parametrize(("specimen", "analyte"), [("Serum", "creatinine"), ("Urine", "urine_creatinine")])
+def test_the_specimen_tells_the_test(specimen, analyte):
+    assert read_table(f"test,value,unit,specimen\nCreatinine,9,mg/dL,{specimen}").results[0].analyte == analyte
 
 
 def test_values_without_their_tests_are_missed():

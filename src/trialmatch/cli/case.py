@@ -35,4 +35,4 @@ def open_case(record: Path, folder: Path | None, as_of: date | None, log: Path |
     patient, registry, today = read_patient(record), open_registry(folder), date.today()
     # The demo's answers must not change as time passes.
     as_of = as_of or (DEMO_DATE if registry.store.is_demo and is_example(record) else today)
-    return Case(patient, registry, as_of, today, read_decisions(choose_log(log, registry.store), today))
+    return Case(patient, registry, as_of, today, read_decisions(choose_log(log, registry.store), today, patient))

@@ -100,11 +100,6 @@ def extract_file(file: NamedStream, turns: Iterator[bool] = _EVERY_TURN) -> Iter
         )
 
 
-def extract_lines(block: bytes, name: str, first_line: int = 1) -> Extract:
-    """Whole lines of NDJSON, from anywhere in a file."""
-    return extract([decode_lines(block, name, first_line)], name)
-
-
 def extract(parts: Iterable[Decoded], name: str) -> Extract:
     found, scope = Extract(), Scope()
     for decoded in parts:

@@ -1,5 +1,6 @@
 """Observations to results. Most of a record is these, so the loop is kept tight."""
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import cast
@@ -76,7 +77,9 @@ def _written_result(part: Observation, source: str, day: Days | None) -> Result 
     text = _value_in_words(part, quantity)
     if not text:
         return None
-    amount = amount_of(text)
+    # In "9.1 (L)" and "9.1*" the number is flagged.
+    flagged = re.fullmatch(r"(.*\d) ?(?:\*+|\((\w+)\))", text)
+    amount = amount_of(flagged[1] if flagged and flagged[2] in (None, *record_rules().flags) else text)
     if amount is None:
         analyte, name, _, code = _test(bytes(part.code), "", "")
         return Result(analyte, name, source, day, text=text, code=code)

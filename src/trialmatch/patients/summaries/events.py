@@ -32,13 +32,15 @@ def events_in(sentence: Sentence, results: list[Place], abbreviations: dict[str,
         context = sentence.context(term.start, term.end)
         if term.kind == "procedure" and "negation" not in sentence.governing(term.start):
             context -= {"negation"}  # a negative biopsy was done all the same
+        if is_denied_after := pattern("denied_after").match(text, term.end):
+            context |= {"negation"}
         if is_in_the_past(text, term.end):
             context |= {"past"}
         if term.kind == "drug" and analytes_named(words) and context.isdisjoint({"taking", "allergy"}):
             continue
         # "No severe pain" and "no diabetes complications" deny less than the concept.
         is_narrowed = term.narrowed_from < term.start
-        ends_here = pattern("term_ends", r"\s*(?:$|[.,;:/)]|{}\b)").match(text, term.end)
+        ends_here = is_denied_after or pattern("term_ends", r"\s*(?:$|[.,;:/)]|{}\b)").match(text, term.end)
         denies_less = "negation" in context and (is_narrowed or not ends_here)
         event = Event(
             _kind(term, context),

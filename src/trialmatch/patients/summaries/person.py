@@ -4,7 +4,9 @@ import re
 from collections import Counter
 from typing import Literal
 
-from trialmatch.patients.summaries.rules import summary_rules
+from trialmatch.patients.facts import Days
+from trialmatch.patients.summaries.rules import pattern, summary_rules
+from trialmatch.patients.values import days_in_words
 from trialmatch.text.durations import number_in, number_pattern
 
 Sex = Literal["female", "male"]
@@ -29,11 +31,17 @@ def age_and_sex(text: str) -> tuple[float | None, Sex | None]:
     return (years if years <= _OLDEST else None), _sex(text, stated.end())
 
 
+def birth(text: str) -> Days | None:
+    """Unless it is written as YYYY-MM-DD, only its year is taken."""
+    labelled = pattern("birth", r"\b{}\W{1,3}((?:\w{1,9},?[-/. ]){0,2}\d{4}(?:-\d\d-\d\d)?)\b").search(text)
+    return days_in_words(labelled[1]) if labelled else None
+
+
 def _stated_age(text: str) -> re.Match[str] | None:
     """The first age that is not a relative's."""
     people = summary_rules().people
     someone_else = re.compile(rf"\W*(?:{'|'.join(people.relatives + people.others)})\b(?! of)", re.IGNORECASE)
-    pattern = re.compile(
+    age = re.compile(
         rf"\b(?P<tens>{'|'.join(_TENS)})?(?(tens)[- ]?)(?P<count>{number_pattern()})?"
         r"(?(count)|(?(tens)|(?!)))[- ]{0,2}"  # one of the two must be there
         r"(?:(?P<unit>years?|yrs?|y|months?|mos?|weeks?|wks?|days?|hours?)\.?[- ]{0,2}(?:old|of age)"
@@ -43,7 +51,7 @@ def _stated_age(text: str) -> re.Match[str] | None:
         r"|(?<!at )(?<!gestational )\baged?\s*[:=]?\s*(?P<labelled>\d{1,3})\b(?: ?(?P<labelled_unit>month|week|day))?",
         re.IGNORECASE,
     )
-    ages = (found for found in pattern.finditer(text) if not (found["bare"] and found.start() > _NEAR_AGE))
+    ages = (found for found in age.finditer(text) if not (found["bare"] and found.start() > _NEAR_AGE))
     return next((found for found in ages if not someone_else.match(text, found.end())), None)
 
 

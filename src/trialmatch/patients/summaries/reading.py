@@ -10,10 +10,10 @@ from trialmatch.patients.facts import Event, Patient, Result
 from trialmatch.patients.summaries.context import Sentence, sentences_of
 from trialmatch.patients.summaries.events import Mentioned, events_in
 from trialmatch.patients.summaries.main_complaint import with_main_complaint
-from trialmatch.patients.summaries.person import age_and_sex
+from trialmatch.patients.summaries.person import age_and_sex, birth
 from trialmatch.patients.summaries.results import Placed, results_in
 from trialmatch.patients.summaries.rules import summary_rules
-from trialmatch.patients.summaries.times import is_in_the_past, times_of
+from trialmatch.patients.summaries.times import date_of_results, is_in_the_past, times_of
 from trialmatch.patients.values import usual_forms
 from trialmatch.text.abbreviations import find_abbreviations
 from trialmatch.vocabulary.concepts import ancestors
@@ -43,7 +43,7 @@ def read_summary(text: str, patient_id: str) -> Patient:
         places = [(start, end) for start, end, _ in placed]
         for result, stands in _standing(sentence.among(places), placed):
             if stands:
-                results.append(result)
+                results.append(replace(result, day=date_of_results(sentence.text)))
             else:
                 skipped[f"{result.name}, which is old, planned, denied, not of blood, or someone else's"] += 1
         found = list(events_in(sentence, places, abbreviations))
@@ -57,6 +57,8 @@ def read_summary(text: str, patient_id: str) -> Patient:
         results += _loose_stages(sentence, found)
         narrative.append(_own_words(sentence, found))
     age, sex = age_and_sex(text)
+    born = birth(text) if age is None else None
+    missing = (("age", age is None and not born), ("sex", not sex))
     events = _once_each(_without_echoes(with_main_complaint(mentions)))
     if age is None and not results and not any(event.concepts for event in events):
         raise TrialmatchError(
@@ -65,13 +67,12 @@ def read_summary(text: str, patient_id: str) -> Patient:
     return Patient(
         patient_id,
         sex,
+        born,
         stated_age=age,
         events=events,
         results=tuple(dict.fromkeys(results)),
         is_summary=True,
-        warnings=tuple(
-            f"The summary gives no {what}." for what, value in (("age", age), ("sex", sex)) if value is None
-        ),
+        warnings=tuple(f"The summary gives no {what}." for what, is_missing in missing if is_missing),
         narrative=" ".join(narrative),
         skipped=tuple(skipped.items()),
     )

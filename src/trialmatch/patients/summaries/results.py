@@ -16,7 +16,8 @@ from trialmatch.vocabulary.units import TOKEN, fold, scan_unit
 
 _VALUE = re.compile(
     r"(?<![\w./^*])(?:(?P<comparator>[<>]=?) ?)?"
-    r"(?P<number>\d{1,3}(?:,\d{3})+(?!\d)|\d+(?:[.,]\d+)?|\.\d+)(?: ?/ ?(?P<second>\d{2,3})\b)?"
+    r"(?P<number>\d{1,3}(?:,\d{3}| \d00)+(?!\d)|\d+(?:[.,]\d+)?|\.\d+)"
+    r"(?: ?/ ?(?P<second>\d{2,3})\b|[-–](?P<up_to>\d+(?:\.\d+)?)(?![-/]?\d))?"
 )
 _NAME_WORD = re.compile(r"[^\s:=()\[\]]+")
 _NAME_BREAK = re.compile(r"[,;] |\band\b|\bwith\b|\bbut\b")
@@ -55,7 +56,7 @@ def _measured(sentence: str) -> Iterator[Placed]:
             unit, end = f"°{degrees[1].upper()}", degrees.end()
         elif unit == "/mm":  # the superscript of a cell count was lost
             unit = "/mm3"
-        number = found["number"]
+        number = found["number"].replace(" ", "")
         value = float(number.replace(",", "" if re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+", number) else "."))
         for start, name, analyte in _names_before(sentence, max(done, found.start() - _LOOK_BACK), found.start()):
             if analyte in ("blood_pressure", "sbp") and found["second"]:
@@ -65,7 +66,9 @@ def _measured(sentence: str) -> Iterator[Placed]:
                 analyte == "gestational_age" or not pattern("elapsed", "[- ]?{}(?![a-z])").match(sentence, found.end())
             ):
                 comparator = COMPARATORS[found["comparator"] or ""]
-                results = [Result(analyte, name, sentence, value=value, unit=unit, comparator=comparator)]
+                # Both ends of "45-50%" count, so a limit between them is not settled.
+                ends = [value, *([float(found["up_to"])] if float(found["up_to"] or 0) > value else [])]
+                results = [Result(analyte, name, sentence, None, each, unit, comparator) for each in ends]
             else:
                 continue
             yield from (Placed(start, end, result) for result in results)

@@ -21,7 +21,18 @@ Role = (
 )  # fmt: skip
 
 Wording = Literal[
-    "ago", "lasted", "not_elapsed", "term_ends", "next_item", "side", "graded_scale", "gestation", "elapsed"
+    "ago",
+    "lasted",
+    "not_elapsed",
+    "term_ends",
+    "next_item",
+    "side",
+    "graded_scale",
+    "gestation",
+    "elapsed",
+    "denied_after",
+    "results",
+    "birth",
 ]
 
 _SHARED_CUES: dict[CueRole, Role] = {"negation": "negation", "suspected": "suspected", "but": "reset"}

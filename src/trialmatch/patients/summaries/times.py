@@ -7,6 +7,7 @@ from typing import Literal
 
 from trialmatch.patients.facts import Days
 from trialmatch.patients.summaries.rules import pattern, summary_rules
+from trialmatch.patients.values import days_in_words
 from trialmatch.text.durations import find_durations
 
 Place = tuple[int, int]
@@ -14,6 +15,7 @@ _Owner = Literal["before", "list before", "list after"]
 
 _LISTED = re.compile(r"(?: [^,;]{1,16},|,)? (?:and |or )?(?:\w+ )?")
 _LONG_AGO = re.compile(r"(?: \w+){0,2}? ?(?:\(|in |on )(?:[\w/]{1,9}[ /])?(?:19|20)\d\d\b| at (?:the )?age\b")
+_OPENING_DATE = r"(?:{} )*(?:in |on |from |dated |\()((?:\w{1,9},?[ /.]){0,2}(?:19|20)\d\d(?:-\d\d-\d\d)?)\b"
 _VAGUENESS = 0.2  # "two years ago" is not to the day
 _REACH = 50  # characters between a time and what it dates
 
@@ -34,6 +36,12 @@ def times_of(sentence: str, terms: list[Place]) -> dict[Place, Days]:
 def is_in_the_past(sentence: str, term_end: int) -> bool:
     """Whether a year or an age follows the term."""
     return _LONG_AGO.match(sentence, term_end) is not None
+
+
+def date_of_results(sentence: str) -> Days | None:
+    """That which opens the sentence. Unless it is written as YYYY-MM-DD, only its year is taken."""
+    opening = pattern("results", _OPENING_DATE).match(sentence)
+    return days_in_words(opening[1]) if opening else None
 
 
 def _times(sentence: str) -> Iterator[tuple[int, int, Days, _Owner]]:

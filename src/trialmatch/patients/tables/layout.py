@@ -45,6 +45,7 @@ class TableRules(Rule, frozen=True):
     order_columns: list[str]
     yes: frozenset[str]
     empty: frozenset[str]
+    other_specimens: list[str]
     columns: dict[str, list[str]]
     tables: dict[Kind, TableKind]
 
@@ -97,6 +98,7 @@ def find_layout(rows: Iterable[Row], name: str) -> Layout | None:
 
     names = {role: first(listed) for role, listed in rules.columns.items()}
     kind = _kind(name, {kind for kind, table in rules.tables.items() if first([*table.text, *table.codes])}, names)
+    kind = "family" if kind == "diagnoses" and names["relative"] else kind
     system = ""
     if kind:
         # A family history names its diseases as a table of diagnoses does.

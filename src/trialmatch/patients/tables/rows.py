@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Raw
 
 from trialmatch.patients import resources as fhir
-from trialmatch.patients.codes import CACHE_SIZE
+from trialmatch.patients.codes import CACHE_SIZE, meaning_of
 from trialmatch.patients.tables.layout import PERSON_ROLES, Kind, Layout, table_rules
 from trialmatch.rulebook import compiled
 
@@ -27,10 +27,11 @@ def fact_resource(row: Fields, layout: Layout, row_id: str) -> fhir.Used | None:
     if layout.kind is None:
         return None
     subject = fhir.Reference(row.patient) if row.patient else None
-    code = _code(layout.kind, row["text"], row["code"], row["system"] or layout.system)
+    text = _with_specimen(row["text"], row["specimen"]) if layout.kind == "labs" and row["specimen"] else row["text"]
+    code = _code(layout.kind, text, row["code"], row["system"] or layout.system)
     start, end = row["start"] or row["recorded"], row["end"]
     # Where a table has a column of end dates, an empty cell means that it goes on.
-    status = row["status"] or ("active" if "end" in row and not end else "")
+    status = row["status"] or _answer(row["value"]) or ("active" if "end" in row and not end else "")
     match layout.kind:
         case "labs":
             return _observation(row, fhir.Observation(row_id, row["status"], code, subject, effective_date_time=start))
@@ -99,6 +100,16 @@ def person_resources(row: Fields, layout: Layout, label: str, seen: set[tuple[st
 
 def _appointment(row: Fields, status: str, day: str) -> fhir.Appointment:
     return fhir.Appointment(status=status, start=day, subject=fhir.Reference(row.patient))
+
+
+def _answer(cell: str) -> str:
+    """A form lists a diagnosis with "No" beside it. Any other value, such as a dose, is no status."""
+    return "no" if meaning_of("Condition", cell)[0] == "void" else ""
+
+
+def _with_specimen(test: str, specimen: str) -> str:
+    is_other = any(word in specimen.lower() for word in table_rules().other_specimens)
+    return f"{specimen} {test}" if test and is_other and specimen.lower() not in test.lower() else test
 
 
 def _observation(row: Fields, observation: fhir.Observation) -> fhir.Observation:
