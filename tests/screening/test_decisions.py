@@ -67,6 +67,20 @@ def test_a_rewording_outlives_its_tree_but_rules_out_only_as_it_was_shown(store,
     assert verdicts(Decisions(log, TODAY), store)[1] == verdict
 
 
+def test_a_snapshot_grows_without_changing_the_one_before_it(store):
+    log = entries(FORMAT_1)
+    before = Decisions(log[:2], TODAY)
+    grown = Decisions(log[2:], TODAY, before)
+    assert (vars(grown), vars(before)) == (vars(Decisions(log, TODAY)), vars(Decisions(log[:2], TODAY)))
+
+
+def test_one_patient_needs_only_their_own_entries_and_the_readings(store, tmp_path):
+    log = Path(shutil.copy(FORMAT_1, tmp_path))
+    append(log, STATE)
+    assert entries(log, about=["0042"]) == entries(FORMAT_1)
+    assert {each.kind for each in entries(log, about=["7"])} == {"reading", "state"}
+
+
 def test_many_writers_at_once_lose_nothing(tmp_path):
     log = tmp_path / "new folder" / "log"
     with ThreadPoolExecutor(8) as pool:

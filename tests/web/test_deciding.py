@@ -8,7 +8,7 @@ from bs4 import BeautifulSoup
 from trialmatch.cli import main
 from trialmatch.screening.decisions_log import entries
 from trialmatch.screening.run import Run
-from trialmatch.web import rejudging
+from trialmatch.web import worklists
 
 ADA, BO, CY, DI = "MRN-701", "MRN-702", "MRN-703", "MRN-704"
 HEMOGLOBIN = "/trials/T1/criteria/2"
@@ -146,7 +146,7 @@ def test_a_reworded_exclusion_still_excludes_and_can_be_left_to_people(kim):
 
 
 def test_a_long_worklist_is_judged_again_in_the_background(kim, site, monkeypatch):
-    monkeypatch.setattr(rejudging, "MOST_WHILE_A_PAGE_WAITS", 0)
+    monkeypatch.setattr(worklists, "MOST_WHILE_A_PAGE_WAITS", 0)
     site.amend("* Hemoglobin ≥ 10 g/dL\n", "")
     assert "being judged again" in kim.open("/trials/T1/attrition").text
     assert (kim.worklist(), kim.verdict(CY, "HbA1c")) == ([ADA, BO, CY], "pass")
@@ -155,6 +155,20 @@ def test_a_long_worklist_is_judged_again_in_the_background(kim, site, monkeypatc
             break
         time.sleep(0.2)
     assert kim.worklist() == [CY, ADA, BO]
+
+
+def test_a_backlog_of_decisions_is_judged_in_the_background_and_an_export_waits_for_it(kim, site, monkeypatch):
+    kim.answer(ADA, "food diary", "fail", days=0)
+    kim.answer(BO, "HbA1c", "pass", days=30)
+    site.today += timedelta(31)
+    monkeypatch.setattr(worklists, "MOST_WHILE_A_PAGE_WAITS", 1)
+    restarted = site.coordinator()
+    assert "2 to go" in restarted.open("/log").text
+    restarted.answer(CY, "Hemoglobin ≥", "pass")
+    assert restarted.worklist()[0] == CY
+    assert '"ineligible"' in restarted.client.get("/exports/prescreening-log.csv").text
+    assert (flagged(restarted), restarted.worklist("tier=ineligible")) == ([BO], [ADA, DI])
+    assert [cell.text for cell in restarted.open("/").select("td.amount")][:4] == ["2", "0", "0", "2"]
 
 
 def test_the_commands_honour_the_same_decisions(kim, site, capsys):

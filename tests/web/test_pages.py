@@ -3,9 +3,12 @@ import io
 
 import pytest
 from bs4 import BeautifulSoup
+from papers import pubmed, record
 
 from trialmatch.cli import main
+from trialmatch.registry.importing import import_paths
 from trialmatch.rulebook import data_path
+from trialmatch.web import evidence_pages
 
 ADA, BO, CY, DI = "MRN-701", "MRN-702", "MRN-703", "MRN-704"
 MARKUP = '<img src=x onerror="alert(1)">'
@@ -76,9 +79,24 @@ def test_a_file_that_cannot_be_read_is_named(kim, name, content):
     assert name in BeautifulSoup(reply.text, "lxml").select_one("[role=alert]").text
 
 
-@pytest.mark.parametrize("address", ["/trials/T9", "/patients/0f", "/patients/0f/T1", "/trials/T1/criteria/9", "/docs"])
+@pytest.mark.parametrize(
+    "address",
+    ["/trials/T9", "/patients/0f", "/patients/0f/T1", "/trials/T1/criteria/9", "/docs", "/evidence/paper?id=1"],
+)
 def test_what_is_not_there_is_said_so(kim, address):
     assert kim.client.get(address).status_code == 404
+
+
+def test_the_evidence_map_is_of_the_newest_papers_and_leads_to_each(kim, site, monkeypatch):
+    (site.folder / "papers.xml").write_text(pubmed(*(record(pmid, size=10 * pmid) for pmid in (8, 9, 10))))
+    import_paths([site.folder / "papers.xml"], site.registry)
+    monkeypatch.setattr(evidence_pages, "MOST_PAPERS", 2)
+    for view in ("", "pairs", "papers"):
+        page = kim.open(f"/evidence?condition=type+2+diabetes&view={view}")
+        links = list(dict.fromkeys(link["href"] for link in page.select("a[href*='paper?']")))
+        assert "2 RCT reports, the newest of 3" in page.text
+        assert links == ["/evidence/paper?id=10", "/evidence/paper?id=9"]
+    assert "100 adults" in kim.open(links[0]).select_one(".abstract").text
 
 
 def test_the_log_is_exported_as_csv_and_for_redcap(kim):

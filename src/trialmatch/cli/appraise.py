@@ -40,11 +40,8 @@ def command(
         case EvidenceFormat.JSON:
             write_json([evidence_words.study_dict(one) | {"notice": NOTICE} for one in studies])
         case EvidenceFormat.CSV:
-            write(
-                evidence_tables.findings_csv(
-                    (one, each) for one in studies for each in one.appraisal.findings or [None]
-                )
-            )
+            findings = ((one, each) for one in studies for each in one.appraisal.findings or [None])
+            write(evidence_tables.findings_csv(findings))
         case EvidenceFormat.HTML:
             write(evidence_pages.appraisal_page(studies))
     # One bad file costs the others nothing, but the run has still failed.

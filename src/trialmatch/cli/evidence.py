@@ -31,9 +31,9 @@ def command(
 
     store = open_registry(registry).store
     found = evidence_map(store, " ".join(condition), intervention, outcome)
-    notes = provenance(store, date.today()) + ["The DEMO papers and their findings are fictional too."] * bool(
-        store.about.fictional
-    )
+    notes = provenance(store, date.today())
+    if store.about.fictional:
+        notes.append("The DEMO papers and their findings are fictional too.")
     match output:
         case EvidenceFormat.TABLE:
             show(evidence_tables.map_table(found, limit, notes))

@@ -4,10 +4,11 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from operator import attrgetter
 
 from trialmatch.errors import TrialmatchError
-from trialmatch.evidence.appraisal import Direction, Effect, Finding, Role
+from trialmatch.evidence.appraisal import ROLES, Direction, Effect, Finding, Role
 from trialmatch.evidence.terms import name_of
 from trialmatch.registry.papers import Study, study
 from trialmatch.registry.store import Store
@@ -58,11 +59,14 @@ class Cell:
 class EvidenceMap:
     asked: dict[Role, str]
     cells: list[Cell]  # those with most trials first
-    studies: list[Study]  # that count
+    studies: list[Study]  # that count, the weightiest first
     retracted: list[Study]
+    left_out: int  # older papers, past the most that were asked for
 
 
-def evidence_map(store: Store, population: str, intervention: str = "", outcome: str = "") -> EvidenceMap:
+def evidence_map(
+    store: Store, population: str, intervention: str = "", outcome: str = "", most: int | None = None
+) -> EvidenceMap:
     """Each is MeSH terms joined by `and` and `or`. A term takes in the narrower ones."""
     texts: dict[Role, str] = {"population": population, "intervention": intervention, "outcome": outcome}
     asked = {role: text.strip() for role, text in texts.items() if text.strip()}
@@ -70,20 +74,22 @@ def evidence_map(store: Store, population: str, intervention: str = "", outcome:
         raise TrialmatchError('name a condition, such as "breast cancer"')
     queries = {role: parse_query(text) for role, text in asked.items()}
     ids = set.intersection(*(_papers(store, role, query) for role, query in queries.items()))
-    found = [study(store, paper) for paper in sorted(ids)]
+    newest_first = sorted(ids, key=lambda paper: (len(paper), paper), reverse=True)  # as PMIDs are given out
+    found = sorted((study(store, paper) for paper in newest_first[:most]), key=attrgetter("lightness"))
+    studies = [one for one in found if one.counts]
+    retracted = [one for one in found if one.paper.retracted]
+    return EvidenceMap(asked, _cells(studies, queries), studies, retracted, len(ids) - len(found))
+
+
+def _cells(studies: list[Study], queries: dict[Role, Query]) -> list[Cell]:
     grouped = defaultdict(list)
-    for one in (one for one in found if one.counts):
+    for one in studies:
         for finding in one.appraisal.findings:
-            treatments = finding.intervention_terms + finding.comparator_terms
-            if _names(queries.get("intervention"), treatments) and _names(
-                queries.get("outcome"), finding.outcome_terms
-            ):
+            is_of_treatment = _names(queries.get("intervention"), finding.intervention_terms + finding.comparator_terms)
+            if is_of_treatment and _names(queries.get("outcome"), finding.outcome_terms):
                 grouped[_labels(finding)].append((one, finding))
-    cells = [Cell(*labels, tuple(findings)) for labels, findings in grouped.items()]
-    cells.sort(key=lambda cell: (-len(cell.trials), -cell.participants, cell.intervention, cell.outcome))
-    return EvidenceMap(
-        asked, cells, [one for one in found if one.counts], [one for one in found if one.paper.retracted]
-    )
+    cells = (Cell(*labels, tuple(findings)) for labels, findings in grouped.items())
+    return sorted(cells, key=lambda cell: (-len(cell.trials), -cell.participants, cell.intervention, cell.outcome))
 
 
 def parse_query(text: str) -> Query:
@@ -116,13 +122,22 @@ def _named(parts: list[str]) -> Iterator[tuple[str, Terms]]:
 
 
 def _papers(store: Store, role: Role, query: Query) -> set[str]:
-    known = [term for (term,) in store.query("SELECT DISTINCT term FROM paper_terms WHERE role = ?", role)]
-
     def under(terms: Terms) -> set[str]:
+        narrower = (each for term in terms for each in terms_under(store, role).get(term, ()))
         sql = "SELECT paper FROM paper_terms WHERE role = ? AND term = ?"
-        return {paper for term in known if ancestors(term) & terms for (paper,) in store.query(sql, role, term)}
+        return {paper for term in narrower for (paper,) in store.query(sql, role, term)}
 
     return set().union(*(set.intersection(*map(under, names)) for names in query))
+
+
+@lru_cache(maxsize=len(ROLES))
+def terms_under(store: Store, role: Role) -> dict[str, list[str]]:
+    """For each concept, the papers' terms that are it or a kind of it."""
+    under = defaultdict(list)
+    for (term,) in store.query("SELECT DISTINCT term FROM paper_terms WHERE role = ?", role):
+        for broader in ancestors(term):
+            under[broader].append(term)
+    return under
 
 
 def _names(query: Query | None, terms: tuple[str, ...]) -> bool:

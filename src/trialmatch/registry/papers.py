@@ -2,12 +2,14 @@
 
 import zlib
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeVar
 
 import msgspec
 from msgspec.structs import asdict, replace
 
 from trialmatch.errors import TrialmatchError
+from trialmatch.evidence import score
 from trialmatch.evidence.appraisal import Appraisal
 from trialmatch.evidence.paper import Deleted, Paper
 from trialmatch.registry.store import Store, packed
@@ -43,6 +45,11 @@ class Study:
     @property
     def counts(self) -> bool:
         return self.appraisal.is_rct and not self.paper.retracted
+
+    @cached_property
+    def lightness(self) -> tuple[float, str]:
+        """Sorts the weightiest first."""
+        return -score.weight(self.appraisal) if self.counts else 0, self.paper.id
 
 
 def stored_paper(store: Store, paper_id: str) -> Paper:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from typing import Literal
 
 from trialmatch.evidence import score
@@ -36,7 +37,7 @@ class TrialEvidence:
     @cached_property
     def rcts(self) -> list[Study]:
         """One paper for each trial that counts as evidence, the weightiest first."""
-        own = sorted(self.own_reports, key=_lightness)[:1]
+        own = sorted(self.own_reports, key=attrgetter("lightness"))[:1]
         return one_for_each_trial(
             [*own, *(link.study for link in self.links if link.is_evidence and link.kind != "own")]
         )
@@ -63,7 +64,7 @@ def trial_evidence(store: Store, trial_id: str) -> TrialEvidence:
     trial = store.trial(trial_id)
     rows = store.query("SELECT kind, paper, is_on_subject FROM links WHERE trial = ?", trial.id)
     links = [Link(kind, study(store, paper), bool(is_on_subject)) for kind, paper, is_on_subject in rows]
-    links.sort(key=lambda link: (link.kind != "own", not link.is_evidence, _lightness(link.study)))
+    links.sort(key=lambda link: (link.kind != "own", not link.is_evidence, link.study.lightness))
     return TrialEvidence(trial, tuple(links))
 
 
@@ -71,13 +72,9 @@ def one_for_each_trial(studies: Iterable[Study]) -> list[Study]:
     """A trial with many papers is still one trial. Its weightiest stands for it."""
     kept: list[Study] = []
     seen: set[str] = set()
-    for one in sorted(studies, key=_lightness):
+    for one in sorted(studies, key=attrgetter("lightness")):
         ids = {one.paper.id, *one.paper.trial_ids}
         if not ids & seen:
             kept.append(one)
         seen |= ids
     return kept
-
-
-def _lightness(one: Study) -> tuple[float, str]:
-    return -score.weight(one.appraisal) if one.counts else 0, one.paper.id

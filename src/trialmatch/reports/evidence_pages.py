@@ -27,6 +27,10 @@ class Grid:
     outcomes: list[str]
     bubbles: dict[tuple[str, str], tuple[int, Cell, int]]  # the cell's number, the cell, its width
 
+    @property
+    def cells(self) -> list[tuple[int, Cell]]:
+        return [(number, cell) for number, cell, _ in self.bubbles.values()]
+
 
 def grid_of(cells: Sequence[Cell]) -> Grid:
     interventions = _busiest(((cell.intervention, cell) for cell in cells), MOST_ROWS)
@@ -39,6 +43,10 @@ def grid_of(cells: Sequence[Cell]) -> Grid:
         (cell.intervention, cell.outcome): (number, cell, _width(cell.participants / most)) for number, cell in shown
     }
     return Grid([name for name in interventions if any(name == row for row, _ in bubbles)], outcomes, bubbles)
+
+
+def numbered(cells: Sequence[Cell]) -> list[tuple[int, Cell]]:
+    return list(enumerate(cells))
 
 
 def marked_up(one: Study) -> list[tuple[str, str]]:
@@ -68,7 +76,8 @@ def environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.globals.update(said=evidence_words, DOMAINS=DOMAINS, NOTICE=NOTICE, grid_of=grid_of, marked_up=marked_up)
+    pages.globals.update(said=evidence_words, DOMAINS=DOMAINS, NOTICE=NOTICE)
+    pages.globals.update(grid_of=grid_of, numbered=numbered, marked_up=marked_up)
     return pages
 
 

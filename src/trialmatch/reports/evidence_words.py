@@ -118,4 +118,5 @@ def map_summary(found: EvidenceMap) -> str:
     asked = ", ".join(f"{_ROLE_WORDS[role]} {text}" for role, text in found.asked.items())
     amount = counted(len(found.studies), "RCT report") if found.studies else "none found"
     retracted = f"; {counted(len(found.retracted), 'retracted paper')} left out" if found.retracted else ""
-    return f"Evidence {asked}: {amount}{retracted}"
+    newest = f", the newest of {len(found.studies) + len(found.retracted) + found.left_out:,}" if found.left_out else ""
+    return f"Evidence {asked}: {amount}{newest}{retracted}"

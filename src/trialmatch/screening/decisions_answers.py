@@ -53,14 +53,18 @@ def standing_of_answer(decision: Decision, position: int, from_record: Judgement
 
 def facts_digest(judgement: Judgement, chart: Chart) -> str:
     """Of what the facts say and not of their ids, which an export may deal out afresh each time."""
-    sources = set(judgement.sources())
+    sources = frozenset(judgement.sources())
     if not sources:
         return ""
-    said = {
-        (each.name, each.day, each.value, each.unit, each.text)
-        for each in chart.patient.results
-        if each.source in sources
-    }
+    digests: dict[frozenset[str], str] = chart.memo.setdefault(facts_digest, {})
+    if sources not in digests:
+        digests[sources] = _digest(sources, chart)
+    return digests[sources]
+
+
+def _digest(sources: frozenset[str], chart: Chart) -> str:
+    results = [each for each in chart.patient.results if each.source in sources]
+    said = {(each.name, each.day, each.value, each.unit, each.text) for each in results}
     told = {
         (each.text, each.start, each.end, each.state, each.certainty) for each in chart.events if each.source in sources
     }

@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from datetime import date, datetime
 from pathlib import Path
@@ -21,6 +21,7 @@ APPLICATION_ID = int.from_bytes(b"TMdl")
 SECONDS_TO_WAIT = 30
 WITHDRAWN = "withdrawn"
 
+_WHOM = "coalesce(json_extract(entry, '$.person.identifier'), '')"  # nobody, for a reading
 _SCHEMA = (
     "CREATE TABLE decisions (number INTEGER PRIMARY KEY, entry TEXT NOT NULL)",
     *(
@@ -32,7 +33,7 @@ _SCHEMA = (
 )
 
 
-class Person(msgspec.Struct, frozen=True, omit_defaults=True):
+class Person(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """The site's identifier, with enough beside it to notice when it stands for someone else."""
 
     identifier: str
@@ -40,7 +41,7 @@ class Person(msgspec.Struct, frozen=True, omit_defaults=True):
     born: Days | None = None
 
 
-class Quote(msgspec.Struct, frozen=True, omit_defaults=True):
+class Quote(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """A criterion by its words, since its position changes when a trial is amended."""
 
     section: str
@@ -48,7 +49,7 @@ class Quote(msgspec.Struct, frozen=True, omit_defaults=True):
     heading: str = ""
 
 
-class Decision(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+class Decision(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     kind: Literal["answer", "reading", "state"]
     trial: str
     value: str  # an answer: pass, fail or unknown; a reading: reworded or manual; a state; or WITHDRAWN
@@ -90,20 +91,24 @@ def append(path: Path, decision: Decision) -> int:
         if _is_new(db, path):
             for statement in _SCHEMA:
                 db.execute(statement)
+        db.execute(f"CREATE INDEX IF NOT EXISTS by_patient ON decisions ({_WHOM})")
         added = db.execute("INSERT INTO decisions (entry) VALUES (?)", (msgspec.json.encode(decision).decode(),))
         db.execute("COMMIT")
         return added.lastrowid or 0
 
 
-def entries(path: Path, after: int = 0) -> list[Decision]:
-    """Oldest first. Where there is no file, nothing has been decided yet."""
+def entries(path: Path, after: int = 0, about: Iterable[str] | None = None) -> list[Decision]:
+    """Oldest first; with `about`, only readings and those on these identifiers. No file means no decisions yet."""
     if not path.exists():
         return []
     with _opened(path) as db:
         db.execute("BEGIN")
         if _is_new(db, path):
             return []
-        rows = db.execute("SELECT number, entry FROM decisions WHERE number > ? ORDER BY number", (after,))
+        whom = [] if about is None else ["", *about]
+        # The plus makes SQLite go by the index of patients.
+        wanted = f"+number > ? AND {_WHOM} IN ({', '.join('?' * len(whom))})" if whom else "number > ?"
+        rows = db.execute(f"SELECT number, entry FROM decisions WHERE {wanted} ORDER BY number", (after, *whom))
         decoder = msgspec.json.Decoder(Decision)
         return [msgspec.structs.replace(decoder.decode(entry), number=number) for number, entry in rows]
 

@@ -12,9 +12,10 @@ from trialmatch.criteria.tree import Wording
 from trialmatch.errors import TrialmatchError
 from trialmatch.matching.match import Criterion
 from trialmatch.reports.review import Line
-from trialmatch.screening.decisions import STATES, person_of, quote_of
+from trialmatch.screening.decisions import STATES, person_of
 from trialmatch.screening.decisions_answers import facts_digest
 from trialmatch.screening.decisions_log import WITHDRAWN, Decision, append, entries
+from trialmatch.screening.decisions_placing import quote_of
 from trialmatch.screening.decisions_readings import read_rewording, stored
 from trialmatch.web.desk import NotFoundError
 from trialmatch.web.rendering import Visit, Visiting, address

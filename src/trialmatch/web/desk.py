@@ -1,23 +1,21 @@
 """The registry, the run and the decisions as they stand for one request."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
-from functools import cache
+from functools import cache, cached_property
 from importlib.metadata import version
-
-from msgspec.structs import replace
+from pathlib import Path
 
 from trialmatch.errors import TrialmatchError
 from trialmatch.matching.api import Registry
-from trialmatch.matching.charting import chart_of
 from trialmatch.matching.filters import NO_FILTERS, Filters
 from trialmatch.patients.facts import Patient
 from trialmatch.registry.fingerprint import fingerprint
 from trialmatch.reports.review import Review
 from trialmatch.screening.decisions import Decisions, overrides_from
+from trialmatch.screening.decisions_log import entries
 from trialmatch.screening.run import Run
-from trialmatch.screening.worklists import TrialCounts
-from trialmatch.vocabulary.concepts import is_known
+from trialmatch.web.cohort import Cohort
 
 
 class NotFoundError(TrialmatchError):
@@ -38,11 +36,24 @@ class Case:
 @dataclass(frozen=True)
 class Desk:
     registry: Registry
-    run: Run
-    trial_counts: dict[str, TrialCounts]  # as the run left them
-    roster: list[tuple[str, str, str]]  # each patient's identifier, name, and whether they were screened
+    cohort: Cohort
+    log: Path
     decisions: Decisions
-    decisions_in_run: int  # the last entry that the run's rows already follow
+
+    @property
+    def run(self) -> Run:
+        return self.cohort.run
+
+    @property
+    def decisions_in_run(self) -> int:
+        """The last entry of the log that the run's rows already follow."""
+        manifest = self.run.manifest
+        return manifest.decisions if Path(manifest.decisions_log) == self.log.resolve() else 0
+
+    @cached_property
+    def decided_trials(self) -> list[str]:
+        """Those of the registry on which something was decided."""
+        return list(filter(self.registry.store.__contains__, {**self.decisions.histories, **self.decisions.readings}))
 
     @property
     def registry_has_changed(self) -> bool:
@@ -53,27 +64,29 @@ class Desk:
     def rules_have_changed(self) -> bool:
         return (self.run.manifest.rules, self.run.manifest.version) != _program()
 
-    @property
+    @cached_property
     def portfolio(self) -> Filters:
         """No filter at all where the run was of the whole registry."""
         trial_ids = frozenset(filter(self.registry.store.__contains__, self.run.manifest.portfolio))
         return Filters(trial_ids=trial_ids) if trial_ids else NO_FILTERS
 
+    def with_news(self, today: date) -> "Desk":
+        added = entries(self.log, after=self.decisions.latest)
+        if not added and today == self.decisions.today:
+            return self
+        return replace(self, decisions=Decisions(added, today, self.decisions))
+
     def review(self, patient: Patient, trial_id: str, as_of: date) -> Review:
-        standings = self.decisions.standings(self.registry.store, trial_id, chart_of(patient, as_of))
-        return Review(self.registry.explain(patient, trial_id, as_of, overrides_from(standings)), standings)
+        match = self.registry.explain(patient, trial_id, as_of)
+        standings = self.decisions.standings(self.registry.store, trial_id, match.chart)
+        if overrides := overrides_from(standings):
+            match = self.registry.explain(patient, trial_id, as_of, overrides)
+        return Review(match, standings)
 
     def trial_id(self, asked: str) -> str:
         if asked not in self.registry.store:
             raise NotFoundError("The registry has no such trial.")
         return self.registry.store.trial(asked).id
-
-
-def stored_patient(run: Run, identifier: str) -> Patient:
-    """Without the concepts that have left the vocabulary since the run."""
-    patient = run.patient(identifier)
-    events = (replace(event, concepts=tuple(filter(is_known, event.concepts))) for event in patient.events)
-    return replace(patient, events=tuple(events))
 
 
 @cache

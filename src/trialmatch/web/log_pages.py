@@ -1,24 +1,25 @@
 """The decisions so far, those to look at again, and the exports."""
 
+from operator import itemgetter
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
 
 from trialmatch.reports import screening_log
 from trialmatch.web.rendering import Visit, Visiting
-from trialmatch.web.worklists import decided_trials
 
 router = APIRouter()
 
 
 @router.get("/log")
 def log(visit: Visiting, page: Annotated[int, Query(ge=1)] = 1) -> Response:
-    worklists, desk = visit.workspace.worklists, visit.desk
+    decisions, tallies = visit.desk.decisions, visit.workspace.worklists.tallies(visit.desk)
     flagged = []
-    for trial_id in decided_trials(desk):
-        flagged += [each for each in desk.decisions.corrections(visit.store, trial_id) if each.flag]
-        flagged += [each for some in worklists.of(desk, trial_id).flagged.values() for each in some]
-    return visit.page("log.html", entries=desk.decisions.log[::-1], flagged=flagged, page=page)
+    for trial_id, tally in tallies.items():
+        flagged += [each for each in decisions.corrections(visit.store, trial_id) if each.flag]
+        flagged += [each for some in tally.flagged.values() for each in some]
+    awaited = sum(tally.awaited for tally in tallies.values())
+    return visit.page("log.html", entries=decisions.log[::-1], flagged=flagged, awaited=awaited, page=page)
 
 
 @router.get("/exports/{name}.csv")
@@ -42,9 +43,10 @@ def export(
 
 
 def _rows(visit: Visit, only: str) -> list[screening_log.LogRow]:
-    desk, rows = visit.desk, []
-    for (identifier, trial_id), history in desk.decisions.histories.items():
+    desk, worklists, rows = visit.desk, visit.workspace.worklists, []
+    known, as_of = worklists.tallies(desk), desk.run.manifest.as_of
+    for trial_id, histories in desk.decisions.histories.items():
         if only in ("", trial_id):
-            judged = visit.workspace.worklists.judged(desk, identifier, trial_id)
-            rows.append(screening_log.log_row(history, judged.outcome if judged else None, desk.run.manifest.as_of))
-    return rows
+            outcomes = worklists.outcomes(desk, trial_id) if trial_id in known else {}
+            rows += [screening_log.log_row(history, outcomes.get(each), as_of) for each, history in histories.items()]
+    return sorted(rows, key=itemgetter("record_id"))

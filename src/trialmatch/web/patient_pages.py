@@ -30,7 +30,7 @@ def patients(visit: Visiting) -> Response:
 @router.post("/patients")
 def find(visit: Visiting, words: Annotated[str, Form()] = "") -> Response:
     """Posted, so that what was typed stays out of the address."""
-    wanted, rows = words.strip().casefold(), visit.desk.roster
+    wanted, rows = words.strip().casefold(), visit.desk.cohort.roster
     found = [row for row in rows if row[0].casefold() == wanted]
     if len(found) == 1 and found[0][0] in visit.desk.run:
         return visit.go_to(visit.patient_address(found[0][0]))

@@ -1,68 +1,78 @@
-"""Judges a whole worklist again, after a reading was corrected or the trial amended."""
+"""Judges patients against a trial again: a few while a page waits, and more in another process."""
 
 import multiprocessing
 import signal
-import threading
-from collections.abc import Hashable
+from collections.abc import Sequence
+from datetime import date
 from functools import cached_property
 from multiprocessing.pool import AsyncResult, Pool
 from pathlib import Path
+from typing import NamedTuple
 
-from msgspec.structs import replace
+from msgspec import structs
 
 from trialmatch.matching.api import Registry
-from trialmatch.matching.charting import chart_of
+from trialmatch.registry.store import Store
+from trialmatch.registry.workers import core_count
+from trialmatch.reports.screening_log import Outcome, outcome_of
 from trialmatch.screening.decisions import Decisions
-from trialmatch.screening.pairs import Pair, pair_of, rank_key
+from trialmatch.screening.decisions_answers import Standing
+from trialmatch.screening.pairs import Pair, Tier, pair_of
 from trialmatch.screening.run import Run
-from trialmatch.web.desk import Desk, stored_patient
+from trialmatch.web.cohort import Cohort
+from trialmatch.web.desk import Desk
 
-MOST_WHILE_A_PAGE_WAITS = 12
+MOST_WORKERS = 4
+
+
+class Judged(NamedTuple):
+    pair: Pair
+    tier_in_run: Tier | None  # None for someone who is not on the worklist
+    flagged: list[Standing]  # answers to look at again
+    outcome: Outcome | None  # for the pre-screening log, which has only those with decisions
+
+
+def judged(desk: Desk, trial_id: str, identifier: str) -> Judged:
+    review = desk.review(desk.cohort.patient(identifier), trial_id, desk.run.manifest.as_of)
+    pair, listed = pair_of(review.match, identifier), desk.cohort.listed(trial_id).get(identifier)
+    if listed:
+        pair = structs.replace(pair, is_new=listed.is_new, incomplete=listed.incomplete)
+    flagged = [each._replace(judgement=None) for each in review.flagged if each.decision.kind == "answer"]
+    outcome = outcome_of(review) if identifier in desk.decisions.histories.get(trial_id, ()) else None
+    return Judged(pair, listed.tier if listed else None, flagged, outcome)
 
 
 class Rejudger:
-    """A long worklist goes to another process, so that pages are served meanwhile."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._jobs: dict[str, tuple[Hashable, AsyncResult[list[Pair]]]] = {}
-
-    def pairs(self, desk: Desk, trial_id: str, basis: Hashable) -> list[Pair] | None:
-        """None until they are ready. A trial has one job at a time, however many corrections follow each other."""
-        if desk.trial_counts[trial_id].relevant <= MOST_WHILE_A_PAGE_WAITS:
-            return _rejudged(desk.run, desk.registry, desk.decisions, trial_id)
-        with self._lock:
-            asked_for, job = self._jobs.get(trial_id, (None, None))
-            if job and not job.ready():
-                return None
-            if job and asked_for == basis:
-                del self._jobs[trial_id]
-                return job.get()
-            arguments = desk.run.folder, desk.registry.store.folder, desk.decisions, trial_id
-            self._jobs[trial_id] = basis, self._pool.apply_async(_rejudged_apart, arguments)
-            return None
+    def start(self, desk: Desk, trial_id: str, identifiers: Sequence[str]) -> AsyncResult[list[Judged]]:
+        sources = _Sources(desk.run.folder, desk.registry.store.edition, desk.log)
+        task = sources, desk.decisions.today, trial_id, desk.decisions.last_reading(trial_id), identifiers
+        return self._pool.apply_async(_judged_apart, task)
 
     @cached_property
     def _pool(self) -> Pool:
+        workers = max(1, min(core_count() - 1, MOST_WORKERS))
         # Unlike an executor, a pool does not hold up the server's exit.
-        return multiprocessing.get_context("spawn").Pool(1, signal.signal, (signal.SIGINT, signal.SIG_IGN))
+        return multiprocessing.get_context("spawn").Pool(workers, signal.signal, (signal.SIGINT, signal.SIG_IGN))
 
 
-def as_listed(fresh: Pair, listed: Pair) -> Pair:
-    """With what only the run knows."""
-    return replace(fresh, is_new=listed.is_new, incomplete=listed.incomplete)
+class _Sources(NamedTuple):
+    run: Path
+    edition: Path
+    log: Path
 
 
-def _rejudged_apart(run: Path, registry: Path, decisions: Decisions, trial_id: str) -> list[Pair]:
-    return _rejudged(Run.open(run), Registry.open(registry), decisions, trial_id)
+_last_desk: dict[_Sources, Desk] = {}  # of a worker
 
 
-def _rejudged(run: Run, registry: Registry, decisions: Decisions, trial_id: str) -> list[Pair]:
-    listed, as_of, pairs = {pair.patient: pair for pair in run.pairs_of_trial(trial_id)}, run.manifest.as_of, []
-    # In the order in which the facts are stored.
-    for identifier in filter(listed.__contains__, run.patients()["patient"].tolist()):
-        patient = stored_patient(run, identifier)
-        overrides = decisions.overrides_for(registry.store, trial_id, chart_of(patient, as_of))
-        fresh = pair_of(registry.explain(patient, trial_id, as_of, overrides), identifier)
-        pairs.append(as_listed(fresh, listed[identifier]))
-    return sorted(pairs, key=rank_key)
+def _judged_apart(
+    sources: _Sources, today: date, trial_id: str, last_reading: int, identifiers: Sequence[str]
+) -> list[Judged]:
+    """Nothing, if a later correction has made the task pointless."""
+    desk = _last_desk.get(sources) or Desk(
+        Registry(Store.at(sources.edition)), Cohort(Run.open(sources.run)), sources.log, Decisions((), today)
+    )
+    _last_desk.clear()
+    desk = _last_desk[sources] = desk.with_news(today)
+    if desk.decisions.last_reading(trial_id) != last_reading:
+        return []
+    return [judged(desk, trial_id, identifier) for identifier in identifiers]

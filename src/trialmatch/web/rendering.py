@@ -8,13 +8,13 @@ import jinja2
 from fastapi import Depends, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 
+from trialmatch.matching.judgement import LETTERS
 from trialmatch.registry.store import Store
 from trialmatch.reports import pages
 from trialmatch.reports.provenance import provenance
 from trialmatch.reports.worklists import TIER_WORDS
 from trialmatch.screening.decisions import STATES
 from trialmatch.screening.decisions_answers import days_good_for
-from trialmatch.screening.pairs import LETTERS
 from trialmatch.web.desk import Case
 from trialmatch.web.workspace import Workspace
 
@@ -78,6 +78,7 @@ def environment() -> jinja2.Environment:
         "LETTERS": LETTERS,
         "address": address,
         "days_good_for": days_good_for,
+        "slice": slice,
         "zip": zip,
     }
     return own

@@ -10,12 +10,12 @@ from markupsafe import Markup
 from msgspec.structs import replace
 from pydantic import BaseModel, Field
 
+from trialmatch.matching.judgement import LETTERS
 from trialmatch.registry.trial_evidence import trial_evidence
 from trialmatch.reports.attrition import attrition_svg
 from trialmatch.screening.feasibility import attrition, missing_tests
-from trialmatch.screening.pairs import LETTERS, TIERS, Pair
+from trialmatch.screening.pairs import TIERS, Pair
 from trialmatch.web.rendering import Visiting
-from trialmatch.web.worklists import decided_trials
 
 ORDERS: dict[str, Callable[[Pair], Any]] = {
     "unknown": lambda pair: pair.verdicts.count(LETTERS["unknown"]),
@@ -46,10 +46,9 @@ def portfolio(
     page: Annotated[int, Query(ge=1)] = 1,
 ) -> Response:
     desk = visit.desk
-    counts, decided = dict(desk.trial_counts), {}
-    for trial_id in filter(counts.__contains__, decided_trials(desk)):
-        worklist = decided[trial_id] = visit.workspace.worklists.of(desk, trial_id)
-        counts[trial_id] = replace(counts[trial_id], **{tier: worklist.tiers[tier] for tier in TIERS})
+    counts, decided = dict(desk.cohort.trial_counts), visit.workspace.worklists.tallies(desk)
+    for trial_id in counts.keys() & decided.keys():
+        counts[trial_id] = replace(counts[trial_id], **{tier: decided[trial_id].tiers[tier] for tier in TIERS})
     wanted = words.casefold().split()
     trials = [
         each
@@ -91,7 +90,7 @@ def worklist(visit: Visiting, trial: str, view: Annotated[View, Query()]) -> Res
         rows=rows,
         view=view,
         clinicians=clinicians,
-        lost=list(desk.run.lost(trial_id).itertuples()) if trial_id in desk.trial_counts else [],
+        lost=list(desk.run.lost(trial_id).itertuples()) if trial_id in desk.cohort.trial_counts else [],
     )
 
 
@@ -99,7 +98,7 @@ def worklist(visit: Visiting, trial: str, view: Annotated[View, Query()]) -> Res
 def feasibility(visit: Visiting, trial: str) -> Response:
     trial_id = visit.desk.trial_id(trial)
     listed = visit.workspace.worklists.of(visit.desk, trial_id)
-    pairs = [] if listed.is_behind else listed.pairs
+    pairs = listed.pairs if listed.fits_criteria else []
     criteria = attrition(trial_id, visit.store.wording(trial_id), pairs)
     return visit.page(
         "attrition.html",

@@ -1,115 +1,100 @@
 """A run's worklists, with the rows that decisions or amendments have touched judged again."""
 
+import threading
+import time
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from functools import lru_cache
 
-from trialmatch.reports.screening_log import Outcome, outcome_of
+from trialmatch.reports.screening_log import Outcome
 from trialmatch.screening.decisions_answers import Standing
-from trialmatch.screening.pairs import Pair, Tier, pair_of, rank_key
-from trialmatch.web.desk import Desk, stored_patient
-from trialmatch.web.rejudging import Rejudger, as_listed
+from trialmatch.screening.pairs import Pair, Tier, rank_key
+from trialmatch.web.cohort import WORKLISTS_KEPT, Cohort
+from trialmatch.web.desk import Desk
+from trialmatch.web.ledger import Ledger, basis_of
+from trialmatch.web.rejudging import Rejudger, judged
 
-Kept = TypeVar("Kept")
-
-
-class Judged(NamedTuple):
-    pair: Pair
-    flagged: list[Standing]
-    outcome: Outcome
+MOST_WHILE_A_PAGE_WAITS = 8
+PATIENTS_A_JOB = 256
+SECONDS_BETWEEN_LOOKS = 0.2
 
 
 @dataclass(frozen=True)
-class Worklist:
-    pairs: list[Pair]  # best first, the ineligible too
+class Tally:
+    tiers: Counter[Tier]
     flagged: dict[str, list[Standing]]  # answers to look at again, by identifier
-    is_behind: bool  # it is still being judged again, so its rows may not fit the trial's criteria
+    awaited: int  # patients who are still being judged again
+    fits_criteria: bool  # not until all are, if the trial was amended
 
-    @cached_property
-    def tiers(self) -> Counter[Tier]:
-        return Counter(pair.tier for pair in self.pairs)
+
+@dataclass(frozen=True)
+class Worklist(Tally):
+    pairs: list[Pair]  # best first, the ineligible too
 
 
 class Worklists:
-    """Each result is kept until what it rests on changes. Two threads may work one out twice, which does no harm."""
+    """It may be shared between threads."""
 
     def __init__(self) -> None:
-        self._kept: dict[Hashable, tuple[Hashable, Any]] = {}
+        self._lock = threading.Lock()
+        self._ledgers: dict[str, Ledger] = {}
         self._rejudger = Rejudger()
+        self._ranked = lru_cache(WORKLISTS_KEPT)(_ranked)
 
     def of(self, desk: Desk, trial_id: str) -> Worklist:
-        answered = desk.decisions.answered.get(trial_id, {})
-        before_answers, is_behind = self._pairs(desk, trial_id)
+        with self._lock:
+            (ledger,) = self._caught_up(desk, [trial_id])
+            return Worklist(**vars(_tally(ledger)), pairs=self._ranked(desk.cohort, ledger, ledger.changes))
 
-        def patched() -> Worklist:
-            again = {each: found for each in answered if (found := self.judged(desk, each, trial_id))}
-            pairs = [
-                as_listed(again[each.patient].pair, each) if each.patient in again else each for each in before_answers
-            ]
-            flagged = {each: found.flagged for each, found in again.items() if found.flagged}
-            return Worklist(sorted(pairs, key=rank_key) if again else pairs, flagged, is_behind)
+    def tallies(self, desk: Desk) -> dict[str, Tally]:
+        """Of the trials on which something was decided."""
+        with self._lock:
+            return {ledger.trial_id: _tally(ledger) for ledger in self._caught_up(desk, desk.decided_trials)}
 
-        basis = _basis(desk, trial_id), is_behind, max(answered.values(), default=0), desk.decisions.today
-        return self._keep(("worklist", trial_id), basis, patched)
+    def outcomes(self, desk: Desk, trial_id: str) -> dict[str, Outcome | None]:
+        """By identifier, for each patient of the run who has a decision. It waits until all are judged."""
+        while True:
+            with self._lock:
+                (ledger,) = self._caught_up(desk, [trial_id])
+                decided = desk.decisions.histories[trial_id].keys()
+                if not ledger.awaited & decided:
+                    return {each: ledger.judged[each].outcome for each in decided & ledger.judged.keys()}
+            time.sleep(SECONDS_BETWEEN_LOOKS)
 
-    def judged(self, desk: Desk, identifier: str, trial_id: str) -> Judged | None:
-        """None where the run lacks the patient, or the registry the trial."""
-        if identifier not in desk.run:
-            return None
+    def _caught_up(self, desk: Desk, trial_ids: Iterable[str]) -> list[Ledger]:
+        ledgers = [self._ledger(desk, trial_id) for trial_id in trial_ids]
+        is_quick = sum(len(ledger.unstarted) for ledger in ledgers) <= MOST_WHILE_A_PAGE_WAITS
+        for ledger in ledgers:
+            if is_quick:
+                for identifier in list(ledger.unstarted):
+                    ledger.enter(judged(desk, ledger.trial_id, identifier))
+            elif ledger.unstarted:
+                self._hand_over(desk, ledger)
+        return ledgers
 
-        def afresh() -> Judged | None:
-            if trial_id not in desk.registry.store:
-                return None
-            review = desk.review(stored_patient(desk.run, identifier), trial_id, desk.run.manifest.as_of)
-            flagged = [each for each in review.flagged if each.decision.kind == "answer"]
-            return Judged(pair_of(review.match, identifier), flagged, outcome_of(review))
+    def _ledger(self, desk: Desk, trial_id: str) -> Ledger:
+        ledger = self._ledgers.get(trial_id)
+        if ledger is None or ledger.basis != basis_of(desk, trial_id):
+            ledger = self._ledgers[trial_id] = Ledger(desk, trial_id)
+        ledger.note(desk)
+        return ledger
 
-        last_answer = desk.decisions.answered.get(trial_id, {}).get(identifier)
-        basis = _basis(desk, trial_id), last_answer, desk.decisions.today
-        return self._keep(("pair", identifier, trial_id), basis, afresh)
-
-    def _pairs(self, desk: Desk, trial_id: str) -> tuple[list[Pair], bool]:
-        """With whether they are behind."""
-        if trial_id not in desk.trial_counts:
-            return [], False
-        basis = _basis(desk, trial_id)
-        pairs = self._keep(("run", trial_id), desk.run.folder, lambda: desk.run.pairs_of_trial(trial_id))
-        if not self._keep(("outdated", trial_id), basis, lambda: _is_outdated(desk, trial_id, pairs)):
-            return pairs, False
-        fresh = self._keep(("again", trial_id), basis, lambda: self._rejudger.pairs(desk, trial_id, basis))
-        return (pairs, True) if fresh is None else (fresh, False)
-
-    def _keep(self, key: Hashable, basis: Hashable, work_out: Callable[[], Kept]) -> Kept:
-        """None is never kept."""
-        kept = self._kept.get(key)
-        found: Kept = kept[1] if kept and kept[0] == basis else work_out()
-        if found is not None:
-            self._kept[key] = basis, found
-        return found
+    def _hand_over(self, desk: Desk, ledger: Ledger) -> None:
+        """Those with decisions go first, and all in the order of their stored facts."""
+        decided, places = desk.decisions.histories.get(ledger.trial_id, {}), desk.cohort.places
+        waiting = sorted(ledger.unstarted, key=lambda identifier: (identifier not in decided, places[identifier]))
+        for start in range(0, len(waiting), PATIENTS_A_JOB):
+            some = waiting[start : start + PATIENTS_A_JOB]
+            ledger.hand_over(some, self._rejudger.start(desk, ledger.trial_id, some))
 
 
-def decided_trials(desk: Desk) -> list[str]:
-    trials = dict.fromkeys([*desk.decisions.answered, *desk.decisions.readings])
-    return [trial_id for trial_id in trials if trial_id in desk.registry.store]
+def _tally(ledger: Ledger) -> Tally:
+    awaited = len(ledger.awaited)
+    return Tally(ledger.tiers.copy(), dict(ledger.flagged), awaited, not (awaited and ledger.is_amended))
 
 
-def _basis(desk: Desk, trial_id: str) -> Hashable:
-    return desk.run.folder, desk.registry.store.edition, _last_reading(desk, trial_id)
-
-
-def _last_reading(desk: Desk, trial_id: str) -> int:
-    readings = desk.decisions.readings.get(trial_id)
-    return readings[-1].number if readings else 0
-
-
-def _is_outdated(desk: Desk, trial_id: str, pairs: list[Pair]) -> bool:
-    if _last_reading(desk, trial_id) > desk.decisions_in_run:
-        return True
-    if not pairs or not desk.registry_has_changed:
-        return False
-    now = [each.text for each in desk.registry.store.wording(trial_id)]
-    # Only a portfolio's run keeps the words.
-    then = desk.run.feasibility(trial_id).sort_values("position")["text"].tolist()
-    return then != now if then else len(pairs[0].verdicts) != len(now)
+def _ranked(cohort: Cohort, ledger: Ledger, _changes: int) -> list[Pair]:
+    fresh, listed = ledger.judged, cohort.listed(ledger.trial_id)
+    pairs = [fresh[identifier].pair if identifier in fresh else pair for identifier, pair in listed.items()]
+    return sorted(pairs, key=rank_key) if fresh else pairs
