@@ -73,3 +73,16 @@ def test_registered_age_and_sex_are_criteria():
 def test_a_detail_cites_its_source():
     (judgement,) = assessed("Exclusion Criteria:\n* Epilepsy or gout", "F50; c: epilepsy @400").judgements
     assert (judgement.detail(), judgement.sources()) == ("epilepsy since 2025-04-27", ["Entry/0"])
+
+
+def test_each_entry_of_a_term_that_the_vocabulary_lacks_counts_whatever_their_order():
+    entries = ["m: zorblatinib @20-5", "m: zorblatinib @900-800"]
+    criteria = "Exclusion Criteria:\n* Treatment with zorblatinib within 28 days"
+    statuses = [assessed(criteria, "; ".join(["F50", *order])).status for order in (entries, entries[::-1])]
+    assert statuses[0] == statuses[1] != "eligible"
+
+
+def test_an_entry_whose_concept_has_left_the_vocabulary_is_judged():
+    patient = patient_from("F50; a: penicillin")
+    patient = replace(patient, events=(replace(patient.events[0], concepts=("no-longer-a-concept",)),))
+    assert assessed("Exclusion Criteria:\n* Allergy to the study drug", patient).status != "ineligible"

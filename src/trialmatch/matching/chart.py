@@ -1,7 +1,7 @@
 """A patient's facts as they stood on one day, arranged for look-up."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import date
 from functools import lru_cache
 from typing import Any
@@ -45,7 +45,7 @@ class Chart:
         """Events of any kind and certainty that are this concept or a kind of it."""
         return self._events_under.get(concept, ())
 
-    def analytes(self) -> Iterable[str]:
+    def analytes(self) -> Collection[str]:
         return self._results.keys()
 
     def results(self, analyte: str) -> Sequence[Result]:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from trialmatch.criteria.limits.wording import worded_amount
 from trialmatch.matching.ages import age_span
-from trialmatch.matching.chart import Chart
+from trialmatch.matching.chart import DAYS_A_YEAR, Chart
 from trialmatch.matching.implied_results import written_as
 from trialmatch.matching.readings import Reading, recorded_reading, usual_ends
 from trialmatch.vocabulary.analyte_table import analytes, is_plausible
@@ -96,6 +96,8 @@ def origins_of(analyte_id: str) -> set[str]:
 
 def _own_reading(analyte_id: str, chart: Chart) -> Reading | None:
     best = recorded_reading(analyte_id, chart)
+    if analyte_id not in FORMULAS or (best and not best.is_stale and best.age <= _MUCH_NEWER):
+        return best
     for reading in _derived(analyte_id, chart):
         if _is_better(reading, best, exact=reading.least == reading.most or analytes()[analyte_id].discrete):
             best = reading
@@ -110,7 +112,7 @@ def _is_better(reading: Reading, best: Reading | None, exact: bool) -> bool:
 
 def _derived(analyte_id: str, chart: Chart) -> Iterator[Reading]:
     ages, sex = age_span(chart), chart.patient.sex
-    for formula in FORMULAS.get(analyte_id, ()):
+    for formula in FORMULAS[analyte_id]:
         inputs = [reading for key in formula.inputs if (reading := recorded_reading(key, chart))]
         if len(inputs) < len(formula.inputs) or not _belong_together(formula, inputs, ages):
             continue
@@ -142,7 +144,7 @@ def _belong_together(formula: Formula, inputs: list[Reading], ages: tuple[float,
         apart = 0 if reading.age == inputs[0].age else abs(reading.age - inputs[0].age)
         if key not in _LASTING_INPUTS and apart:
             return False
-        if ages and ages[0] - reading.age / 365 < ADULT and apart > _CHILD_MEASURES_LAST:
+        if ages and ages[0] - reading.age / DAYS_A_YEAR < ADULT and apart > _CHILD_MEASURES_LAST:
             return False
     return True
 

@@ -11,19 +11,19 @@ from trialmatch.vocabulary.marker_results import Outcome, outcomes_in, outcomes_
 from trialmatch.vocabulary.marker_table import marker_tests
 
 
-class Reading(NamedTuple):
+class MarkerReading(NamedTuple):
     outcome: Outcome
     day: int | None  # the last day that it could date from
     fact: Result | Event
 
 
-def readings_of(marker: str, chart: Chart) -> list[Reading]:
+def readings_of(marker: str, chart: Chart) -> list[MarkerReading]:
     """Newest first, undated last."""
     return readings_by_marker(chart).get(marker, [])
 
 
-def readings_by_marker(chart: Chart) -> dict[str, list[Reading]]:
-    index: dict[str, list[Reading]] | None = chart.memo.get(readings_by_marker)
+def readings_by_marker(chart: Chart) -> dict[str, list[MarkerReading]]:
+    index: dict[str, list[MarkerReading]] | None = chart.memo.get(readings_by_marker)
     if index is None:
         index = chart.memo[readings_by_marker] = {}
         for reading in sorted(_readings(chart), key=lambda reading: reading.day or 0, reverse=True):
@@ -40,10 +40,10 @@ def describe_fact(fact: Result | Event) -> str:
     return f"{fact.name}: {shown}{when}"
 
 
-def _readings(chart: Chart) -> Iterator[Reading]:
+def _readings(chart: Chart) -> Iterator[MarkerReading]:
     tests = marker_tests()
     undated = chart.today if chart.patient.is_summary else None
-    for analyte in ("", *_read_tests()):
+    for analyte in filter(chart.analytes().__contains__, ("", *_read_tests())):
         for result in chart.results(analyte):
             if analyte:
                 outcomes = outcomes_of(analyte, result.name, result.text, result.value, result.comparator, result.high)
@@ -52,12 +52,12 @@ def _readings(chart: Chart) -> Iterator[Reading]:
                     (outcomes_in(result.text) or outcomes_in(f"{result.name}: {result.text}")) if result.text else ()
                 )
             day = min(result.day[1], chart.today) if result.day else undated
-            yield from (Reading(outcome, day, result) for outcome in outcomes)
+            yield from (MarkerReading(outcome, day, result) for outcome in outcomes)
     for event in chart.events:
         if event.kind == "condition" and event.certainty == "confirmed":
             for outcome in outcomes_in(event.text):
                 if tests[outcome.marker].of_tissue:
-                    yield Reading(outcome, None, event)
+                    yield MarkerReading(outcome, None, event)
 
 
 @cache

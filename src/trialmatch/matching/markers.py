@@ -6,7 +6,7 @@ from typing import NamedTuple
 from trialmatch.criteria.atoms import Marker
 from trialmatch.matching.chart import Chart
 from trialmatch.matching.finding import Finding, Reason, Truth
-from trialmatch.matching.marker_readings import Reading, describe_fact, readings_of
+from trialmatch.matching.marker_readings import MarkerReading, describe_fact, readings_of
 from trialmatch.patients.facts import Event, Result
 from trialmatch.vocabulary.marker_results import Outcome, is_protein_change
 from trialmatch.vocabulary.marker_table import MarkerTest, groups_of, marker_tests
@@ -158,7 +158,7 @@ def _own_status(marker: str, asked: _Asked, chart: Chart) -> _Status:
     return _Status(positive, facts, None if fresh or (positive and test.lifelong) else "stale")
 
 
-def _at_cutoff(test: MarkerTest, cutoff: float | None, reading: Reading) -> Reading:
+def _at_cutoff(test: MarkerTest, cutoff: float | None, reading: MarkerReading) -> MarkerReading:
     """Trials draw the line between negative and positive in different places."""
     outcome = reading.outcome
     if outcome.positive and test.negative_below is not None:
@@ -170,7 +170,7 @@ def _at_cutoff(test: MarkerTest, cutoff: float | None, reading: Reading) -> Read
     return reading
 
 
-def _tissue_status(test: MarkerTest, variant: frozenset[str], readings: list[Reading]) -> _Status:
+def _tissue_status(test: MarkerTest, variant: frozenset[str], readings: list[MarkerReading]) -> _Status:
     bearing = [
         (reading, status) for reading in readings if (status := _compare(test, variant, reading)) is not _MISSING
     ]
@@ -187,7 +187,7 @@ def _tissue_status(test: MarkerTest, variant: frozenset[str], readings: list[Rea
     return status if not against or retested else _Status(None, (newest.fact, against[0].fact), "imprecise")
 
 
-def _compare(test: MarkerTest, variant: frozenset[str], reading: Reading) -> _Status:
+def _compare(test: MarkerTest, variant: frozenset[str], reading: MarkerReading) -> _Status:
     """What one reading says of the variant asked for."""
     outcome, facts = reading.outcome, (reading.fact,)
     if outcome.positive is None:

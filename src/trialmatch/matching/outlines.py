@@ -9,14 +9,14 @@ from functools import lru_cache
 from typing import Any
 
 from trialmatch.criteria.atoms import Atom
-from trialmatch.criteria.tree import Logic, Node, atoms_of
+from trialmatch.criteria.tree import Logic, Node, Requirement, atoms_of
 from trialmatch.matching.chart import Chart
 from trialmatch.matching.dependence import dependence_of, mark_of
 from trialmatch.matching.evaluator import evaluate, find
 from trialmatch.matching.finding import Finding
 from trialmatch.matching.judgement import Judgement
 
-TRIALS_KEPT = 8192
+TRIALS_KEPT = 12_000
 MOST_REMEMBERED = 200_000
 _UNWORDED = "…"
 
@@ -35,7 +35,7 @@ class _Leaf:
 @dataclass(slots=True, eq=False)
 class _Question:
     node: Node
-    leaves: dict[str, list[_Leaf]]  # by key
+    leaves: dict[str, tuple[_Leaf, ...]]  # by key
     usual: dict[str, Judgement] = field(default_factory=dict)
 
 
@@ -49,12 +49,15 @@ def outlines(logic: Logic, chart: Chart) -> list[Judgement]:
 
 
 def has_lasting_fail(logic: Logic, chart: Chart) -> bool:
-    """Whether a criterion that binds every cohort fails for good. It stops at the first."""
-    keys, context = chart.keys, chart.context
-    for question in _common_questions_of(logic):
-        answer = (keys.isdisjoint(question.leaves) and question.usual.get(context)) or _answer(question, chart)
-        if answer.verdict == "fail" and not answer.step:
-            return True
+    """Whether a criterion that binds every cohort fails for good. The one that last did so is tried first."""
+    keys, context, suspect = chart.keys, chart.context, _last_obstacle(logic)
+    for requirement in (*suspect, *logic.requirements):
+        if not requirement.cohorts:
+            question = _question(requirement.node)
+            answer = (keys.isdisjoint(question.leaves) and question.usual.get(context)) or _answer(question, chart)
+            if answer.verdict == "fail" and not answer.step:
+                suspect[:] = [requirement]
+                return True
     return False
 
 
@@ -112,10 +115,11 @@ def _leaf(atom: Atom) -> _Leaf:
 
 @lru_cache(maxsize=200_000)
 def _question(node: Node) -> _Question:
-    leaves: dict[str, list[_Leaf]] = {}
+    leaves: dict[str, tuple[_Leaf, ...]] = {}
     for leaf in {_leaf(atom): None for atom, _ in atoms_of(node)}:
+        alone = (leaf,)
         for key in leaf.keys:
-            leaves.setdefault(key, []).append(leaf)
+            leaves[key] = leaves.get(key, ()) + alone
     return _Question(node, leaves)
 
 
@@ -125,5 +129,5 @@ def _questions_of(logic: Logic) -> list[_Question]:
 
 
 @lru_cache(TRIALS_KEPT)
-def _common_questions_of(logic: Logic) -> list[_Question]:
-    return [_question(requirement.node) for requirement in logic.requirements if not requirement.cohorts]
+def _last_obstacle(logic: Logic) -> list[Requirement]:
+    return []

@@ -115,10 +115,8 @@ def _standing(index: Index, problem: Problem | None) -> float:
     """Sets one problem's trials against another's. Words alone would sink a disease for being much studied."""
     if problem is None:
         return POPULATION
-    return (
-        problem.weight
-        / min(1, max(COMMONEST_NAME, name_rarity(index, problem.words, problem.concepts))) ** COMMON_NAME_POWER
-    )
+    rarity = name_rarity(index, problem.words, problem.concepts)
+    return float(problem.weight / min(1, max(COMMONEST_NAME, rarity)) ** COMMON_NAME_POWER)
 
 
 def _concept_fit(index: Index, chart: Chart, problems: list[Problem]) -> tuple[_Offers, Array]:

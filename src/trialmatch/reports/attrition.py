@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 from html import escape
-from typing import Any
 
 from trialmatch.reports.text import clipped, plain
+from trialmatch.screening.feasibility import Attrition
 
 WIDTH, ROW, TOP = 980, 24, 30
 BAR_LEFT, BAR_WIDTH = 430, 270
@@ -15,7 +15,7 @@ _INK, _LEFT, _REMOVED = "#1f2933", "#2f6f9f", "#b4532a"
 _PREFIXES = {"exclusion": "Not: "}
 
 
-def attrition_svg(criteria: Iterable[Any], relevant: int) -> str:
+def attrition_svg(criteria: Iterable[Attrition], relevant: int) -> str:
     """`criteria` are a trial's rows of feasibility, in their order. Those that fail nobody are left out."""
     rows = list(criteria)
     failing = [row for row in rows if row.failed]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from datetime import date
+from functools import lru_cache
 from html import escape
 from typing import Any
 from uuid import NAMESPACE_URL, uuid5
@@ -16,6 +17,7 @@ from trialmatch.reports.verdicts import PRESCREENING, count_phrases, fit_words
 
 Resource = dict[str, Any]
 
+_FHIR_ID = re.compile(r"[A-Za-z0-9.-]{1,64}")
 _TERMINOLOGY = "http://terminology.hl7.org/CodeSystem"
 _TEST_DATA = {"security": [{"system": f"{_TERMINOLOGY}/v3-ActReason", "code": "HTEST", "display": "test health data"}]}
 # R4 requires a status and has none for "unknown"; such a trial is not known to take patients.
@@ -43,7 +45,7 @@ def research_study(trial: Trial) -> Resource:
     phase = _PHASES.get(trial.phases)
     return _without_blanks(
         resourceType="ResearchStudy",
-        id=_id("ResearchStudy", trial.id),
+        id=_study_id(trial.id),
         meta=_TEST_DATA if is_fictional else None,
         identifier=[{**system, "value": trial.id}],
         title=plain(trial.title).strip(),
@@ -57,7 +59,7 @@ def research_study(trial: Trial) -> Resource:
 
 def research_subject(patient_id: str, trial_id: str, as_of: date, status: str, lines: Sequence[str]) -> Resource:
     """`status` is "candidate" or "ineligible"; `lines` become the narrative."""
-    is_fhir_id = re.fullmatch(r"[A-Za-z0-9.-]{1,64}", patient_id)
+    is_fhir_id = _FHIR_ID.fullmatch(patient_id)
     paragraphs = "".join(f"<p>{escape(plain(line))}</p>" for line in lines)
     return {
         "resourceType": "ResearchSubject",
@@ -65,7 +67,7 @@ def research_subject(patient_id: str, trial_id: str, as_of: date, status: str, l
         "text": {"status": "additional", "div": f'<div xmlns="http://www.w3.org/1999/xhtml">{paragraphs}</div>'},
         "status": status,
         "period": {"start": as_of.isoformat()},
-        "study": {"reference": f"urn:uuid:{_id('ResearchStudy', trial_id)}", "display": trial_id},
+        "study": {"reference": f"urn:uuid:{_study_id(trial_id)}", "display": trial_id},
         "individual": {"reference": f"Patient/{patient_id}"} if is_fhir_id else {"display": patient_id or "unnamed"},
     }
 
@@ -93,6 +95,11 @@ def _subject(match: Match, occasion: Occasion) -> Resource:
     ]
     status = "candidate" if is_candidate else "ineligible"
     return research_subject(occasion.patient.id, match.trial_id, occasion.as_of, status, lines)
+
+
+@lru_cache(maxsize=64)
+def _study_id(trial_id: str) -> str:
+    return _id("ResearchStudy", trial_id)
 
 
 def _id(*names: str) -> str:

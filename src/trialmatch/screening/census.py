@@ -104,9 +104,9 @@ def reroute(setting: Setting, number: int, _: None) -> None:
     """Spill again, under its owner's key, what one partition holds under another name."""
     census = census_of(setting)
     sections: list[list[Packed]] = [[] for _ in range(setting.partitions)]
-    for key, piece in read_section(census.spill_paths(setting), number, Packed):
-        if owner := census.owners.get(key):
-            sections[section_of(owner, setting.partitions)].append((owner, piece))
+    for each in read_section(census.spill_paths(setting), number, Packed):
+        if owner := census.owners.get(each.patient):
+            sections[section_of(owner, setting.partitions)].append(Packed(owner, each.piece))
     write_spill(rerouted_spill(setting, number), sections)
 
 

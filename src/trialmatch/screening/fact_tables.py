@@ -38,6 +38,7 @@ class Listing(Struct, frozen=True):
     warnings: tuple[str, ...] = ()
     skipped: tuple[str, ...] = ()
     skipped_counts: tuple[int, ...] = ()
+    results: int = 0  # how many
     # Where the facts lie: the part, and in it the first row and the row after the last.
     part: int = 0
     event_rows: tuple[int, ...] = ()
@@ -140,6 +141,7 @@ def _listing(
         patient.warnings,
         tuple(reason for reason, _ in patient.skipped),
         tuple(count for _, count in patient.skipped),
+        len(patient.results),
         part,
         event_rows,
         result_rows,

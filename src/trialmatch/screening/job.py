@@ -49,9 +49,9 @@ def screen(
     earlier = _earlier(request)
     sizes, inputs = find_inputs(request)
     workers = workers or min(core_count(), 1 + inputs.bytes * 8 // TASK_BYTES)
-    basis = hashlib.sha256(
-        ascii((request, inputs, store.edition, store.about, rules, earlier, bool(reporter))).encode()
-    ).hexdigest()
+    release = version("trialmatch")
+    unchanged = request, inputs, store.edition, store.about, release, rules, earlier, bool(reporter)
+    basis = hashlib.sha256(ascii(unchanged).encode()).hexdigest()
     with claimed(request.out) as folder:
         with _executor(workers, scheduler) as (executor, width):
             if plan := kept_plan(folder, basis):
@@ -78,7 +78,7 @@ def screen(
             _list_trials(runner, counts, bool(signs))
         join_fragments(folder)
         manifest = Manifest(
-            version=version("trialmatch"),
+            version=release,
             rules=rules,
             as_of=request.as_of,
             finished=datetime.now(UTC).replace(microsecond=0),

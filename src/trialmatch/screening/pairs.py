@@ -7,7 +7,7 @@ from typing import Literal, get_args
 from msgspec import Struct
 
 from trialmatch.matching.assessment import Assessment, Status
-from trialmatch.matching.judgement import LETTERS as LETTERS
+from trialmatch.matching.judgement import LETTERS
 from trialmatch.matching.lacking import missing_tests
 from trialmatch.matching.match import Match
 

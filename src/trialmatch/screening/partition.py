@@ -83,8 +83,8 @@ def _grouped(
 ) -> Iterator[tuple[str, list[Piece]]]:
     spills = census.spill_paths(setting) + [rerouted_spill(setting, other) for other in rerouted]
     groups: dict[str, list[Raw]] = {}
-    for key, piece in read_section(spills, number, Packed):
-        groups.setdefault(key, []).append(piece)
+    for each in read_section(spills, number, Packed):
+        groups.setdefault(each.patient, []).append(each.piece)
     return ((key, unpacked(groups[key])) for key in sorted(groups) if key not in census.owners)
 
 

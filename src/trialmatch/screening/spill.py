@@ -17,12 +17,16 @@ Item = TypeVar("Item")
 _OFFSET_BYTES = 8
 _PIECE = msgspec.msgpack.Decoder(Piece)
 
-# A piece under its patient's key. Packed, it takes a fifth of the memory and can be grouped without being read.
-Packed = tuple[str, msgspec.Raw]
+
+class Packed(msgspec.Struct, array_like=True, gc=False):
+    """A piece that takes little memory and can be grouped without being read."""
+
+    patient: str
+    piece: msgspec.Raw
 
 
 def packed(piece: Piece) -> Packed:
-    return piece.patient, msgspec.Raw(msgspec.msgpack.encode(piece))
+    return Packed(piece.patient, msgspec.Raw(msgspec.msgpack.encode(piece)))
 
 
 def unpacked(pieces: Iterable[msgspec.Raw]) -> list[Piece]:
