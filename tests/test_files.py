@@ -71,13 +71,14 @@ def test_linked_folders_are_read_once_and_a_broken_link_is_named(tmp_path):
     [
         (gzip.compress(b"x" * 999)[:-9], "cut short"),
         (zipped({"a": b"x"})[:-9], "damaged"),
+        (zipped({"a": b"x"})[:20] + zipped({"a": b"x"})[30:], "damaged"),
         (lzma.compress(b"x" * 999)[:30], "cut short"),
         (gzip.compress(gzip.compress(gzip.compress(gzip.compress(gzip.compress(b"x"))))), "nested more than"),
         (zipped({"a": bytes(8 << 20)}), "times its size"),
         (zipped({str(number): bytes(1 << 19) for number in range(20)}), "times its size"),
         (b"x" * (17 << 20), "larger than the limit"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_refuses(data, cause, monkeypatch):
     monkeypatch.setattr(unpacking, "FREE_EXPANSION_BYTES", 1 << 20)

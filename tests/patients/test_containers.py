@@ -247,6 +247,21 @@ def test_scattered_lines_assemble_to_the_same_patients(seed):
         assert facts(assemble(groups[who], shared)) == facts(read_files({"a.json": bundle(*record, medication())}))
 
 
+def test_a_long_file_is_read_the_same_in_any_blocks_and_its_bad_line_is_named(monkeypatch):
+    visits = [
+        resource("Encounter", {"id": name, "period": {"start": day}, "participant": [{"actor": {"display": name}}]}, {})
+        for name, day in (("Dr Late", "2024-01-01"), ("Dr Early", "2020-01-01"))
+    ]
+    files = {"a.ndjson": lines(visits[0], *RECORD, visits[1]) + "\n{oops\n"}
+    whole = read_files(files)
+    assert (whole.clinician, "line 9" in whole.warnings[-1]) == ("Dr Late", True)
+    monkeypatch.setattr("trialmatch.patients.extraction.BLOCK_BYTES", 1)
+    for blocks in (2, 100):
+        monkeypatch.setattr("trialmatch.patients.extraction.BLOCKS_A_CHUNK", blocks)
+        patient = read_files(files)
+        assert (facts(patient), patient.warnings, patient.clinician) == (facts(whole), whole.warnings, "Dr Late")
+
+
 def test_every_shared_example_holds_a_patient_or_names_its_fault(shared):
     for folder in sorted((shared / "data/patients/examples").iterdir()):
         patients = (

@@ -81,7 +81,7 @@ def reading(name: str) -> Iterator[None]:
         raise UnreadableFileError(f"{name}: JSON must be saved as UTF-8, and this is not") from problem
     except Exception as problem:
         # The archive modules are imported only when needed, so their errors are known by origin.
-        is_damage = isinstance(problem, EOFError | zlib.error | lzma.LZMAError | NotImplementedError)
+        is_damage = isinstance(problem, EOFError | ValueError | zlib.error | lzma.LZMAError | NotImplementedError)
         if not (is_damage or isinstance(problem, OSError) or type(problem).__module__ in ("zipfile", "tarfile")):
             raise
         cause = getattr(problem, "strerror", None) or f"damaged or cut short ({problem})"

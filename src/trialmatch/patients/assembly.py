@@ -1,9 +1,7 @@
 """One patient's pieces, in any order, to a Patient."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
-from itertools import chain
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -12,7 +10,7 @@ from trialmatch.errors import TrialmatchError
 from trialmatch.patients.drugs import with_medication
 from trialmatch.patients.facts import Days, Event, Patient, Result
 from trialmatch.patients.gaps import weigh_gaps
-from trialmatch.patients.pieces import Gap, Pending, Person, Piece, Shared, kinds_in
+from trialmatch.patients.pieces import NOBODY, Gap, Pending, Person, Piece, Shared, kinds_in
 
 Fact = TypeVar("Fact", Event, Result)
 
@@ -22,34 +20,29 @@ LAST_DAY = date.max.toordinal()  # some systems write it for a date that they do
 
 def assemble(pieces: Sequence[Piece], shared: Mapping[str, Shared]) -> Patient:
     """Raises if no piece holds the Patient resource, or if two that do cannot be the same person."""
-    person = _one_person([person for piece in pieces for person in piece.people])
-    events = [event for piece in pieces for event in piece.events]
-    results = list(chain.from_iterable(piece.results for piece in pieces))
-    gaps = [gap for piece in pieces for gap in piece.gaps]
-    skipped: defaultdict[str, int] = defaultdict(int)
-    encounters: dict[str, Days] = {}
+    whole = Piece(NOBODY)
     for piece in pieces:
-        for reason, count in piece.skipped.items():
-            skipped[reason] += count
-        encounters |= piece.encounters
+        whole.add(piece)
+    person, events, results, encounters = _one_person(whole.people), whole.events, whole.results, whole.encounters
+    gaps = whole.gaps
     undated = 0
-    for waiting in chain.from_iterable(piece.pending for piece in pieces):
+    for waiting in whole.pending:
         if waiting.result:
             results.append(replace(waiting.result, day=encounters.get(waiting.encounter)))
             undated += results[-1].day is None
         elif waiting.event and (event := _completed(waiting.event, waiting, person, encounters, shared)).text:
             events.append(event)
         elif waiting.event:
-            skipped["Drug whose Medication is not in the record"] += 1
+            whole.skip("Drug whose Medication is not in the record")
             gaps.append(Gap(("drug",), f"{waiting.event.source} refers to a Medication that is not here", "lost"))
 
-    voided = {source for piece in pieces for source in piece.voided}
+    voided = set(whole.voided)
     unavailable, warnings = weigh_gaps(gaps, kinds_in(events, results) if gaps else set())
     if person.born is None:
         warnings.append("The date of birth is missing or not written as YYYY-MM-DD, so the age is unknown.")
     if undated:
         warnings.append(f"Results whose date is missing or not written as YYYY-MM-DD: {undated}.")
-    _, last_seen_by = max((piece.seen_by for piece in pieces if piece.seen_by), default=(0, ""))
+    _, last_seen_by = whole.seen_by or (0, "")
     return Patient(
         person.id,
         person.sex,
@@ -60,13 +53,13 @@ def assemble(pieces: Sequence[Piece], shared: Mapping[str, Shared]) -> Patient:
         results=_distinct(results, voided),
         unavailable=unavailable,
         warnings=tuple(warnings),
-        skipped=tuple(sorted(skipped.items(), key=lambda item: (-item[1], item[0]))),
+        skipped=tuple(sorted(whole.skipped.items(), key=lambda item: (-item[1], item[0]))),
         identifiers=person.identifiers,
         name=person.name,
         postal_code=person.postal_code,
         clinician=_name(person.clinician, shared) or _name(last_seen_by, shared),
-        visits=tuple(sorted({day for piece in pieces for day in piece.visits})),
-        appointments=tuple(sorted({day for piece in pieces for day in piece.appointments})),
+        visits=tuple(sorted(set(whole.visits))),
+        appointments=tuple(sorted(set(whole.appointments))),
     )
 
 

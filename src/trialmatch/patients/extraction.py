@@ -102,15 +102,15 @@ def extract_file(file: NamedStream, turns: Iterator[bool] = _EVERY_TURN) -> Iter
 
 def extract(parts: Iterable[Decoded], name: str) -> Extract:
     found, scope = Extract(), Scope()
-    for decoded in parts:
-        try:
+    try:
+        for decoded in parts:
             _read_entries(decoded.entries, None, scope, name, found)
-        except (DecodeError, RecursionError) as problem:
-            raise UnreadableFileError(f"{name}: {reason_for(problem)}") from problem
-        for unreadable in decoded.unreadable:
-            found.faults.append(Fault(unreadable.place, unreadable.reason))
-            found.pieces.append(_loss(unreadable, name))
-    _close(scope, found)
+            for unreadable in decoded.unreadable:
+                found.faults.append(Fault(unreadable.place, unreadable.reason))
+                found.pieces.append(_loss(unreadable, name))
+        _close(scope, found)
+    except (DecodeError, RecursionError) as problem:
+        raise UnreadableFileError(f"{name}: {reason_for(problem)}") from problem
     return found
 
 
@@ -169,6 +169,7 @@ def _read_shared(medications: list[Any], practitioners: list[Any], scope: Scope)
 
 def _close(scope: Scope, found: Extract) -> None:
     """Drugs are named now, since another patient's file may use the same id for another drug."""
+    people.read_last_clinicians(scope)
     shared = scope.shared
     merge_shared(found.shared, shared)
     found.pieces += scope.pieces.values()

@@ -36,7 +36,6 @@ def read_person(patient: fhir.Patient, entry: fhir.Entry, scope: Scope, file_nam
 
 
 def read_encounters(entries: Iterable[fhir.Entry], scope: Scope) -> None:
-    latest: dict[str, tuple[int, bytes]] = {}
     for entry in entries:
         encounter: fhir.Encounter = entry.resource  # type: ignore[assignment]
         encounter_id = scope.declare("Encounter", entry, encounter.id)
@@ -51,10 +50,15 @@ def read_encounters(entries: Iterable[fhir.Entry], scope: Scope) -> None:
             continue
         piece.encounters[encounter_id] = days
         piece.visits.append(days[0])
-        if encounter.participant and (piece.patient not in latest or latest[piece.patient][0] <= days[0]):
+        last = scope.last_visits.get(piece.patient)
+        if encounter.participant and (not last or last[0] <= days[0]):
             visit = days[0], bytes(encounter.participant)
-            latest[piece.patient] = max(visit, latest.get(piece.patient, visit))
-    for patient, (day, raw) in latest.items():
+            scope.last_visits[piece.patient] = max(visit, last or visit)
+
+
+def read_last_clinicians(scope: Scope) -> None:
+    """Once all of its encounters are read, so that only the latest one's participants are decoded."""
+    for patient, (day, raw) in scope.last_visits.items():
         participants = decode_as(raw, tuple[fhir.Participant, ...])
         scope.piece(patient).seen_by = day, _clinician([each.individual or each.actor for each in participants], scope)
 

@@ -70,6 +70,21 @@ class Piece(Struct, gc=False, array_like=True, omit_defaults=True):
     skipped: dict[str, int] = {}
     gaps: list[Gap] = []
 
+    def add(self, other: "Piece") -> None:
+        self.results += other.results
+        self.events += other.events
+        self.pending += other.pending
+        self.encounters |= other.encounters
+        self.people += other.people
+        self.visits += other.visits
+        self.appointments += other.appointments
+        self.voided += other.voided
+        self.gaps += other.gaps
+        if other.seen_by:
+            self.seen_by = max(other.seen_by, self.seen_by or other.seen_by)
+        for reason, count in other.skipped.items():
+            self.skip(reason, count)
+
     def skip(self, reason: str, count: int = 1) -> None:
         self.skipped[reason] = self.skipped.get(reason, 0) + count
 

@@ -13,6 +13,7 @@ class Scope:
     def __init__(self) -> None:
         self.pieces: dict[str, Piece] = {}
         self.shared: dict[str, Shared] = {}
+        self.last_visits: dict[str, tuple[int, bytes]] = {}  # by patient: the day, and its participants undecoded
         self._by_reference: dict[str, Piece] = {}
         self._ids: dict[str, str] = {}  # of full URLs and identifiers
         self._servers: dict[str, str] = {}  # the full URL of each "Type/id" that has an absolute one
