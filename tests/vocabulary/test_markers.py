@@ -2,8 +2,8 @@ import pytest
 
 from trialmatch.vocabulary.analyte_table import analytes
 from trialmatch.vocabulary.concepts import concept
-from trialmatch.vocabulary.marker_table import marker_words
-from trialmatch.vocabulary.markers import link_marker, marker_tests
+from trialmatch.vocabulary.marker_table import marker_tests, marker_words
+from trialmatch.vocabulary.markers import link_marker
 from trialmatch.vocabulary.stages import stage_rules
 
 NAMES = [

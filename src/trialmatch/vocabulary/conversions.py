@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from functools import cache, lru_cache
+from tokenize import TokenError
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -64,7 +65,7 @@ def size_from_pint(symbol: str) -> Size:
         else:
             one = registry.Quantity(registry.parse_expression(meaning)).to_root_units()
             zero = 0 * one
-    except (AttributeError, TypeError, ValueError) as problem:
+    except (AssertionError, AttributeError, TokenError, TypeError, ValueError) as problem:
         raise TrialmatchError(f"units.toml: pint cannot read {symbol!r}; say what it is under [meanings]") from problem
     dimensions = {name: int(exponent.real) for name, exponent in one.unit_items()}
     return Size(float(f"{one.magnitude - zero.magnitude:.12g}"), float(f"{zero.magnitude:.12g}"), dimensions)

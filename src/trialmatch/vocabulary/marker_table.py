@@ -1,7 +1,7 @@
 """The tests whose result is a word (serology, pregnancy tests, receptors, genes), and the words around them."""
 
 from functools import cache
-from typing import Literal
+from typing import Any, Literal
 
 from trialmatch.errors import TrialmatchError
 from trialmatch.rulebook import Rule, load_rules
@@ -41,10 +41,18 @@ class MarkerTest(Rule, frozen=True):
 
 
 class _Tests(dict[str, MarkerTest]):
+    """Also holds every gene that the table lacks, though it does not list them."""
+
     def __missing__(self, marker: str) -> MarkerTest:
         if not marker.startswith(UNLISTED_GENE):
             raise KeyError(marker)
         return MarkerTest(marker.removeprefix(UNLISTED_GENE), "gene")
+
+    def __contains__(self, marker: object) -> bool:
+        return super().__contains__(marker) or (isinstance(marker, str) and marker.startswith(UNLISTED_GENE))
+
+    def get(self, marker: str, default: Any = None, /) -> Any:
+        return self[marker] if marker in self else default  # noqa: SIM401
 
 
 class _Table(Rule, frozen=True):

@@ -3,10 +3,8 @@
 from functools import cache, lru_cache
 
 from trialmatch.vocabulary.marker_statements import mentions_in
-from trialmatch.vocabulary.marker_table import family_of, marker_tests
+from trialmatch.vocabulary.marker_table import UNLISTED_GENE, family_of, marker_tests
 from trialmatch.vocabulary.marker_terms import Term, terms_in
-
-__all__ = ["link_marker", "marker_tests"]
 
 _NOT_THE_TEST = frozenset(
     {"date", "genotype", "resistance", "susceptibility", "risk", "history", "dose", "use", "ratio"}
@@ -31,7 +29,7 @@ def _named(name: str) -> str:
         return ""
     markers = [said.marker for run in mentions_in(name) for said in run]
     families = {family_of(marker) for marker in markers}
-    if len(families) != 1 or markers[0] not in marker_tests():
+    if len(families) != 1 or markers[0].startswith(UNLISTED_GENE):
         return ""
     (family,) = families
     if set(markers) == set(marker_tests()[family].members) and marker_tests()[family].of_tissue:

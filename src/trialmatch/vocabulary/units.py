@@ -9,8 +9,8 @@ from trialmatch.rulebook import Rule, load_rules
 
 TOKEN = re.compile(r"\d+(?:[.,·]\d+)*|(?<![\w.)])\.\d+|(?<=\d)x|x(?=[ul]ln|upper|inst|normal)|[^\W\d_]+|\S")
 _LOOK_ALIKES = str.maketrans(
-    "₁₂μº˚⁰¹²³⁴⁵⁶⁷⁸⁹×✕хХ∗˄ˆ∧–—−‐‑‒－～〜＜＞＝（），％／˂˃≦≧⩽⩾İ\u200b\uf0a3\uf0b3",
-    "12µ°°0123456789*****^^^-------~~<>=(),%/<>≤≥≤≥i ≤≥",
+    "₁₂μº˚⁰¹²³⁴⁵⁶⁷⁸⁹×✕хХ∗˄ˆ∧–—−‐‑‒－～〜＜＞＝（），％／˂˃≦≧⩽⩾Âİ\u200b\uf0a3\uf0b3",
+    "12µ°°0123456789*****^^^-------~~<>=(),%/<>≤≥≤≥ i ≤≥",
 )
 _SUPERSCRIPT = re.compile(r"(?<=10)(?=[⁰¹²³⁴⁵⁶⁷⁸⁹])")
 _ANNOTATION = re.compile(r"\{(?!1\.73|copies|pack)[^{}]*\}")
@@ -103,6 +103,7 @@ def _power(tokens: Sequence[str], start: int) -> tuple[str, int]:
 
 def _divisor(tokens: Sequence[str], at: int, follows_unit: bool) -> tuple[str, int] | None:
     """ "/dL", "per 24 hours", or "min-1"."""
+    at += _at(tokens, at) in ("/", ",") and _at(tokens, at + 1) == "/"  # a slip of the finger
     if _at(tokens, at) in ("/", "per"):
         amount = _at(tokens, at + 1)
         if amount in ("24", "100"):

@@ -24,7 +24,7 @@ def implies_age(words: Words, comparison: Comparison) -> bool:
         return is_large
     if following.isalpha() and following not in rules.after:
         return False
-    if not unit and rules.people.isdisjoint(words.before(comparison.start, 2)):
+    if not unit and rules.people.isdisjoint(words.before(comparison.start, 3)):
         return False
     is_child = (bool(unit) or comparison.shape == "range") and not rules.children.isdisjoint(
         words.tokens[: comparison.start]

@@ -10,6 +10,7 @@ _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?|[1-9]\d?,\d\d,\d{3}"
 _DECIMAL = re.compile(r"\d{0,12}[.,·]?\d{1,12}")
 _DOTTED_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:\.\d{3})+")
 _PATTERNS = re.compile(r"([1-5])\+([1-5])")
+_PERCENT = ("%", "percent")
 UNKNOWN_UNIT = "?"
 _BEFORE_A_MINUS = frozenset({*"<>=≤≥(", "than", "to", "and", "of", "below", "above", "between"})
 TIMES = frozenset({"x", "*", "times", "time", "fold", "folds"})
@@ -40,11 +41,13 @@ def amount_at(words: Words, start: int, levels: Levels | None) -> Amount | None:
         times, end = normal_end_at(words, start)
         return Amount(start, end, 1.0, times=times) if times else None
     value, end = number
+    if levels and words.at(end) in ("a", "b") and words.is_joined(end):
+        return Amount(start, end + 1, value, top=value)  # NYHA "2B"
     is_dotted = _DOTTED_THOUSANDS.fullmatch(words.tokens[start]) is not None
     if words.at(end) == "(" and words.at(end + 2) == ")" and _number_at(words, end + 1) == (value, end + 2):
         end += 3  # "eighteen (18)"
     if multiple := _multiple_at(words, end, words.tokens[start] == "twice"):
-        return Amount(start, multiple[1], value / 100 if words.at(end) == "%" else value, times=multiple[0])
+        return Amount(start, multiple[1], value / 100 if words.at(end) in _PERCENT else value, times=multiple[0])
     unit, unit_end = _unit_at(words, end)
     if words.at(unit_end) in ("x", "*") and (multiple := _multiple_at(words, unit_end, False)):
         return Amount(start, multiple[1], value, times=multiple[0])  # "1.5 mg/dL x ULN"
@@ -78,7 +81,7 @@ def normal_end_at(words: Words, start: int, may_be_restated: bool = True) -> tup
 def _multiple_at(words: Words, start: int, is_multiplied: bool) -> tuple[str, int] | None:
     """What follows the number in "1.5 x ULN", "3 times above the upper limit", "150% of ULN", "twice normal"."""
     at = start
-    while words.at(at) in TIMES or words.at(at) in ("-", "(", ")", "%", "of"):
+    while words.at(at) in TIMES or words.at(at) in ("-", "(", ")", "of", *_PERCENT):
         is_multiplied |= words.at(at) in TIMES
         at += 1
     if is_multiplied:
@@ -136,7 +139,9 @@ def _unit_at(words: Words, start: int) -> tuple[str, int]:
     at = start + (bracketed or (words.at(start) == "-" and words.at(start + 1).isalpha()))
     unit, end = scan_unit(words.tokens, at)
     if not unit and not bracketed and _is_tagged_unit(words, at):
-        return UNKNOWN_UNIT, at + 1
+        return UNKNOWN_UNIT, at + 1 + 2 * _is_a_divisor(words, at + 1)
+    if unit in ("g", "mg") and not bracketed and _is_a_divisor(words, end):
+        return UNKNOWN_UNIT, end + 2
     if not unit or (bracketed and (words.at(end) not in CLOSERS or (end == at + 1 and words.sexes(at, end)))):
         return "", start
     end += bracketed
@@ -149,6 +154,12 @@ def _unit_at(words: Words, start: int) -> tuple[str, int]:
         rest, end = scan_unit(words.tokens, after + 1) if words.at(after + 1) in ("/", "per") else ("", after + 1)
         unit += rest
     return unit, end
+
+
+def _is_a_divisor(words: Words, position: int) -> bool:
+    """The rest of a misspelt unit, as in "mEg/L" or "mg/di"."""
+    rest = words.at(position + 1)
+    return words.at(position) == "/" and rest.isalpha() and len(rest) <= 2 and position + 1 not in words.named
 
 
 def _is_tagged_unit(words: Words, position: int) -> bool:
@@ -187,5 +198,5 @@ def _level_at(words: Words, start: int, levels: Levels) -> Amount | None:
         return None
     score = words.at(start + 1)
     if span[0] != span[1] and score.isdecimal() and len(score) < 3 and span[0] <= int(score) <= span[1]:
-        return Amount(start, start + 2, int(score))
+        return Amount(start, start + 2, int(score), top=int(score))
     return Amount(start, start + 1, span[0], top=span[1])

@@ -10,6 +10,7 @@ from trialmatch.criteria.limits.rare import rare_statement
 from trialmatch.criteria.limits.reach import are_listed, continues, is_no_value, leads_to, names_rare_test, reaches
 from trialmatch.criteria.limits.statements import Statement, offset_from_normal, stated, statement_about
 from trialmatch.criteria.limits.subjects import Subject
+from trialmatch.criteria.limits.vetting import vetted
 from trialmatch.criteria.limits.words import JOINERS, OPENERS, Words, limit_rules
 from trialmatch.vocabulary.analyte_table import analytes
 from trialmatch.vocabulary.rare_names import rare_rules
@@ -19,6 +20,7 @@ _TOLD_BY_UNIT = {"pack-years": "pack_years", "mL/min/1.73m2": "egfr", "kg/m2": "
 _SCORE_OF = frozenset({"total", "score", "scores", "scoring", "of", "between"})
 _VAGUE_UNITS = frozenset({"", "points", "/h"})
 _NAMES_TRIED = 4
+_LEAST_BARE_COUNT = 100  # of cells, in "over 1,500 neutrophils"
 _FARTHEST_SCALE = 9  # words between a class and its scale: "class III heart failure as defined by the NYHA"
 _NEAR = 6  # telling words before a number in another unit, for another test of the same name
 
@@ -26,7 +28,9 @@ _NEAR = 6  # telling words before a number in another unit, for another test of 
 def find_statements(words: Words, subjects: list[Subject], comparisons: list[Comparison]) -> list[Statement]:
     statements: list[Statement] = []
     ends = {comparison.end for comparison in comparisons}
-    for comparison, ceiling in zip(comparisons, [*(one.start for one in comparisons[1:]), None], strict=False):
+    for comparison, following in zip(comparisons, [*comparisons[1:], None], strict=False):
+        ceiling = following.start if following else None
+        is_timed = following and following.unit in TIME_UNITS and words.at(following.start - 1) == "for"
         floor = statements[-1].end if statements else 0
         before = [subject for subject in subjects if floor <= subject.start and subject.end <= comparison.start]
         if comparison.start >= floor and (offset := offset_from_normal(words, comparison, before)):
@@ -36,13 +40,14 @@ def find_statements(words: Words, subjects: list[Subject], comparisons: list[Com
             continue
         number_end = comparison.amounts[-1].end if comparison.amounts else comparison.end
         after = [subject for subject in subjects if subject.start >= number_end]
-        if statements and _shares_the_systolic_sign(words, statements[-1], comparison):
+        if statements and _shares_a_pressures_sign(words, statements[-1], comparison):
             comparison = replace(comparison, operator=statements[-1].comparison.operator)
         named = _named_before(words, comparison, before)
         if named and isinstance(named.node, Unread):  # the name may be part of a longer one: "PROMIS T-score"
             named = rare_statement(words, comparison, floor, ceiling or words.count) or named
         statement = (
-            _named_after(words, comparison, before[-1] if before else None, named, after, ceiling)
+            _named_after(words, comparison, before[-1] if before else None, named, after, None if is_timed else ceiling)
+            or (None if named else _named_after_both(words, comparison, comparisons, after))
             or named
             or _told_by_context(words, comparison, statements, before, _next_limit(words, comparison, comparisons))
         )
@@ -53,7 +58,9 @@ def find_statements(words: Words, subjects: list[Subject], comparisons: list[Com
             opening = max((at + 1 for at in range(floor, statement.start) if words.tokens[at] in ".;("), default=floor)
             statements.append(replace(statement, start=opening, node=Always(), tests={"": "normal"}, group=()))
         elif statement and not _is_bare(statement):
-            statements.append(replace(statement, start=max(statement.start, floor)))
+            statements.append(
+                replace(statement, start=max(statement.start, floor), node=vetted(words, statement, floor))
+            )
     return statements
 
 
@@ -78,11 +85,10 @@ def _told_by_context(
     )
 
 
-def _shares_the_systolic_sign(words: Words, last: Statement, comparison: Comparison) -> bool:
+def _shares_a_pressures_sign(words: Words, last: Statement, comparison: Comparison) -> bool:
     """ "systolic > 160 or diastolic 95"."""
-    is_next = (
-        last.analytes == ["sbp"] and "dbp" in words.analytes and len(words.telling(last.end, comparison.start)) <= 2
-    )
+    is_a_pressure = last.analytes in (["sbp"], ["dbp"]) and {"sbp", "dbp"} <= words.analytes
+    is_next = is_a_pressure and len(words.telling(last.end, comparison.start)) <= 2
     return is_next and comparison.shape == "bound" and not comparison.operator
 
 
@@ -119,6 +125,7 @@ def _defines_normal(words: Words, statement: Statement) -> bool:
 
 
 def _named_before(words: Words, comparison: Comparison, before: list[Subject]) -> Statement | None:
+    before = [subject for subject in before if not _is_in_a_remark(words, subject, comparison)]
     known = [subject for subject in before if subject.analytes][-_NAMES_TRIED:]
     is_rare = bool(before) and names_rare_test(words, before[-1], comparison)
     # In "DLCO corrected for hemoglobin", the first is the subject.
@@ -132,6 +139,8 @@ def _named_before(words: Words, comparison: Comparison, before: list[Subject]) -
             is_aside = other.is_diagnosis or (words.at(other.start - 1) == "for" and words.at(other.end) == ")")
             if not other.analytes or is_aside or not are_listed(words, other, group[0]):
                 break
+            if comparison.amounts and _is_a_scale(other) != _is_a_scale(subject):
+                break
             group.insert(0, other)
         start = group[0].start if comparison.lead_in is None else min(group[0].start, comparison.lead_in)
         if subject.is_diagnosis or (not is_next and _passes_a_diagnosis(words, subject.end, comparison.start)):
@@ -142,6 +151,20 @@ def _named_before(words: Words, comparison: Comparison, before: list[Subject]) -
         if statement:
             return statement
     return None
+
+
+def _is_in_a_remark(words: Words, subject: Subject, comparison: Comparison) -> bool:
+    """In a whole clause in brackets just before the number: "(GFR can be used in place of creatinine) ≥ 50"."""
+    close = comparison.start - 1
+    if words.at(close) != ")":
+        return False
+    opening = next((at for at in range(close - 1, -1, -1) if words.tokens[at] in "()"), close)
+    is_a_clause = not {"can", "may"}.isdisjoint(words.tokens[opening:close])
+    return is_a_clause and words.tokens[opening] == "(" and opening < subject.start
+
+
+def _is_a_scale(subject: Subject) -> bool:
+    return analytes()[subject.analytes[0]].discrete
 
 
 def _passes_a_diagnosis(words: Words, start: int, end: int) -> bool:
@@ -179,6 +202,21 @@ def _named_after(
     return statement_about(words, comparison, group, named.start if named else _with_score_of(words, comparison), end)
 
 
+def _named_after_both(
+    words: Words, comparison: Comparison, comparisons: list[Comparison], after: list[Subject]
+) -> Statement | None:
+    """ "over 140 or under 90 systolic": the name after the second number is the first one's too."""
+    if words.at(comparison.end) not in ("or", "and") or not comparison.operator:
+        return None
+    other = next((one for one in comparisons if one.start == comparison.end + 1), None)
+    if other is None or other.operator[:1] in ("", comparison.operator[0]):
+        return None
+    later = [subject for subject in after if subject.start >= other.end]
+    ceiling = next((one.start for one in comparisons if one.start >= other.end), None)
+    named = _named_after(words, other, None, None, later, ceiling)
+    return named and statement_about(words, comparison, named.group, comparison.start, comparison.end)
+
+
 def _with_score_of(words: Words, comparison: Comparison) -> int:
     """Where "a total score of 26 or less" begins."""
     start = comparison.start
@@ -208,7 +246,7 @@ def _reaches_forward(
     if test.discrete and test.levels and len(gap) <= _FARTHEST_SCALE and JOINERS.isdisjoint(gap):
         return True
     if not (gap or comparison.unit or comparison.is_relative or test.discrete or test.unit == "mmHg"):
-        return False  # "3 hemoglobin results"
+        return bool(comparison.operator) and comparison.amounts[0].value >= _LEAST_BARE_COUNT  # not "3 ECGs"
     is_pressure = previous is not None and "blood_pressure" in previous.analytes
     return len(gap) <= 4 and all(
         word in rules.back_links or word in OPENERS or (is_pressure and word == ",") for word in gap

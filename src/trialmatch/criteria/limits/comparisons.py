@@ -167,16 +167,16 @@ def _take_operator(words: Words, comparison: Comparison, floor: int) -> None:
     ):
         comparison.operator = ">"  # "3 times above the ULN"
     name = words.named.get(lead - 1 - (words.at(lead - 1) == "of"))
-    if not comparison.operator and name is not None:
+    if not comparison.operator and name is not None and not words.is_joined(lead):  # not "≥ CR2"
         comparison.operator, opening = operator_before(words, name - (words.at(name - 1) in ("the", "an")), floor)
         comparison.lead_in = opening if comparison.operator else None
 
 
 def _take_next_number(words: Words, comparison: Comparison, levels: Levels | None) -> bool:
-    at = comparison.end
+    at = opening = _past_restatement(words, comparison)
     while words.at(at) in _JOINTS:
         at += 1
-    joint, number = set(words.tokens[comparison.end : at]), at
+    joint, number = set(words.tokens[opening:at]), at
     while (words.at(number) in operator_roles() or words.at(number) in _CLASS_WORDS) and number not in words.named:
         number += 1
     following = amount_at(words, number + (words.at(number) == "-"), levels) if joint else None
@@ -184,6 +184,8 @@ def _take_next_number(words: Words, comparison: Comparison, levels: Levels | Non
         return False
     closing, _ = operator_before(words, number, at)
     is_between = "and" in joint and not {"between", "range"}.isdisjoint(words.before(comparison.start, 5))
+    if "dbp" in words.analytes and "respectively" in words.tokens[following.end : following.end + 3] and not is_between:
+        joint = joint if joint & _RANGE_WORDS else {"/"}  # "above 180 or above 95, respectively"
     shape = _grown(comparison, following, joint, is_between, closing, levels is not None)
     if shape is None:
         return False
@@ -193,6 +195,15 @@ def _take_next_number(words: Words, comparison: Comparison, levels: Levels | Non
     comparison.shape, comparison.end = shape, following.end
     comparison.amounts.append(following)
     return True
+
+
+def _past_restatement(words: Words, comparison: Comparison) -> int:
+    """Past the bracket in "50 kg (110 lb) or more", where the comparison is not yet complete."""
+    end = comparison.end
+    if comparison.operator or comparison.shape != "bound" or not comparison.unit or words.at(end) not in OPENERS:
+        return end
+    again = amount_at(words, end + 1, None) if end + 1 < words.count else None
+    return again.end + 1 if again and again.unit and words.at(again.end) in CLOSERS else end
 
 
 def _grown(
@@ -235,9 +246,10 @@ def _take_closing_words(words: Words, comparison: Comparison) -> None:
     if at - 1 not in words.named:
         comparison.end = at
     aside = at + (words.at(at) in OPENERS or words.at(at) == ",")
-    operator, end = operator_after(words, at)
+    operator, end = operator_after(words, max(at, _past_restatement(words, comparison)))
     if operator:
-        comparison.operator, comparison.end = operator, end
+        is_contradicted = comparison.operator[:1] in ("<", ">") and comparison.operator[0] != operator[0]
+        comparison.operator, comparison.end = comparison.operator if is_contradicted else operator, end
     elif words.at(aside) in ("inclusive", "inclusively", "included"):
         comparison.end = aside + 1 + (words.at(at) in OPENERS and words.at(aside + 1) in CLOSERS)
     elif (

@@ -8,8 +8,6 @@ _FORMULA_WITHIN = 16
 _MARKS = frozenset("-/,'’®&*%")
 _YEARS_OF_FORMULAS = frozenset({"1976", "1985", "2006", "2009", "2012", "2021"})
 _ENDS_OF_SCALES = frozenset({"0", "1", "10", "100"})
-_ADJUSTED_FOR = frozenset({"age", "sex", "gender", "height", "race", "hemoglobin", "albumin"})
-_NUMBERED = frozenset({"appendix", "table", "section", "attachment"})
 
 
 def with_methods(words: Words, start: int, end: int, floor: int, ceiling: int) -> tuple[int, int]:
@@ -56,18 +54,21 @@ def _method_edge(words: Words, start: int, stop: int, step: int) -> int:
 
 def _goes_on(words: Words, position: int, step: int, has_begun: bool) -> bool:
     """Whether "and", "or" or a comma leads to another method, and not to another criterion."""
+    rules = limit_rules().methods
     if step < 0:
-        return words.at(position - 1) in ("measured", "calculated", "estimated", "actual")
-    following = words.at(position + 1)
-    return following in ("as", "by", "using", "see", "per", "based", "measured", "calculated") or (
-        has_begun and following not in ("normal", "no", "a", "an")
-    )
+        is_a_choice = words.at(position) == "or" and (has_begun or words.at(position + 1) in rules.names)
+        return words.at(position - 1) in rules.prefixes or (is_a_choice and words.at(position - 1) in rules.names)
+    following = words.at(position + 1 + (words.at(position + 1) == "the"))
+    return following in rules.resumes or (has_begun and following not in ("normal", "no", "a", "an"))
 
 
 def _is_part_of_method(words: Words, position: int) -> bool:
     before, token, after = (words.at(position + offset) for offset in (-1, 0, 1))
-    if before in _NUMBERED or (token in _NUMBERED and after):
-        return len(token) <= 4 or token in _NUMBERED
+    rules = limit_rules().methods
+    if before in rules.numbered or (token in rules.numbered and after):
+        return len(token) <= 4 or token in rules.numbered
+    if token == "biopsy":
+        return "aspirate" in words.before(position, 4)
     if token in ("1", "one") and not {"eye", "eyes"}.isdisjoint(words.tokens[position : position + 4]):
         return True
     if token[-1].isdecimal():
@@ -80,4 +81,4 @@ def _is_part_of_method(words: Words, position: int) -> bool:
     if token in ("chronic", "kidney", "disease", "ckd", "renal"):
         ahead = words.tokens[position : position + 4]
         return "epi" in ahead or "epidemiology" in ahead or "diet" in words.before(position, 3)
-    return token in _ADJUSTED_FOR and not {"for", "on"}.isdisjoint(words.before(position, 8))
+    return token in rules.adjusted_for and not {"for", "on"}.isdisjoint(words.before(position, 8))

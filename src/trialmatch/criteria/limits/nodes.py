@@ -15,6 +15,7 @@ from trialmatch.vocabulary.analyte_table import analytes, is_plausible, likely_u
 from trialmatch.vocabulary.gleason import grade_groups
 
 TIME_UNITS = frozenset({"years", "months", "weeks", "days", "h", "min"})
+_LARGEST_EXCESS = 0.5  # a share of the end of the normal range up to this is a distance from that end
 _PURE_NUMBERS = frozenset({"", "points", "ratio", "SD"})
 
 
@@ -55,6 +56,7 @@ def is_miswritten(analyte_id: str, comparison: Comparison) -> bool:
     is_concentration = "/" in test.unit and (
         "/" in unit or "^" in unit or unit in ("mm", "mm3", "mL", "L", "dL", UNKNOWN_UNIT)
     )
+    is_concentration |= test.unit.startswith(f"{unit}/")
     return not unit or is_concentration or (unit != UNKNOWN_UNIT and to_own_unit(analyte_id, unit) is not None)
 
 
@@ -73,6 +75,11 @@ def node_of(analyte_id: str, name: str, comparison: Comparison, words: str) -> N
     amounts = _in_units(analyte_id, comparison)
     if amounts is None:
         return _repaired(analyte_id, name, comparison, words)
+    if comparison.shape == "bound" and amounts[0].times and (meant := _odd_multiple(analyte_id, amounts[0])):
+        if not comparison.operator or meant.value < 1:
+            return Unread(words)
+        limit = _bound(analyte_id, name, meant, comparison.operator)
+        return limit if meant.value == 1 else Hedged(limit, f"“{words}” may mean so much above normal")
     if comparison.shape == "range":
         return _range(analyte_id, name, amounts, comparison.operator, comparison.closing) or Unread(words)
     if comparison.operator:
@@ -118,7 +125,7 @@ def _is_breach(analyte_id: str, comparison: Comparison) -> bool:
 def _unit_of(analyte_id: str, written: float, is_dotted: bool, unit: str) -> tuple[float, str] | None:
     """The value and unit that make the amount a possible limit."""
     test = analytes()[analyte_id]
-    if unit == UNKNOWN_UNIT:
+    if unit == UNKNOWN_UNIT or unit in test.slips:
         return None
     if analyte_id == "age":
         return (written, unit or "years") if is_plausible("age", written, unit or "years") else None
@@ -180,9 +187,21 @@ def _repaired(analyte_id: str, name: str, comparison: Comparison, words: str) ->
     return Unread(words)
 
 
+def _odd_multiple(analyte_id: str, amount: Amount) -> Amount | None:
+    """ "Over 20% of the ULN" is 1.2 times it, and an ALT "below normal limits" is below the upper one."""
+    if amount.times == "uln":
+        is_of_a_floor = analyte_id in limit_rules().low_is_abnormal
+        return amount._replace(value=amount.value + (not is_of_a_floor)) if amount.value <= _LARGEST_EXCESS else None
+    if amount.value == 1 and analyte_id in limit_rules().high_is_abnormal:
+        return amount._replace(times="uln")
+    return amount if amount.value < _LARGEST_EXCESS else None
+
+
 def _signless(analyte_id: str, name: str, amount: Amount, words: str) -> Node:
     """The registry loses signs ("ALT 3 x ULN"). Whichever it was, a result on the healthy side is no obstacle."""
-    operator = "<" if amount.times == "uln" else ">" if analyte_id in limit_rules().low_is_abnormal else ""
+    rules = limit_rules()
+    is_a_ceiling = amount.times == "uln" or analyte_id in rules.high_is_abnormal & rules.doubts.safety_tests
+    operator = "<" if is_a_ceiling else ">" if analyte_id in rules.low_is_abnormal else ""
     return IfThen(_bound(analyte_id, name, amount, operator), None, Unread(words)) if operator else Unread(words)
 
 

@@ -47,9 +47,17 @@ def operator_after(words: Words, start: int) -> tuple[str, int]:
     word, following = words.at(at + 1), words.at(at + 2)
     sign = ">" if word == "up" else _SIGNS.get(operator_roles().get(word, ""), "")
     leads_on = (
-        following in ("than", "to") or following[-1:].isdecimal() or not (word.isalpha() or following in ("", ".", ")"))
+        following in ("than", "to")
+        or words.at(at + 3) == "equal"
+        or following[-1:].isdecimal()
+        or not (word.isalpha() or following in ("", ".", ")"))
     )
-    if words.at(at) not in ("or", "and", "&") or not sign or leads_on or word in ("within", "minimum", "maximum"):
+    if (
+        words.at(at) not in ("or", "and", "&")
+        or not sign
+        or leads_on
+        or word in ("within", "minimum", "minimal", "maximum")
+    ):
         return "", start
     return f"{sign}=", at + 2 + (words.at(start) in OPENERS and following in CLOSERS)
 

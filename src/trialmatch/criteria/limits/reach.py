@@ -24,7 +24,7 @@ _BETWEEN_NAMES = JOINERS | {"both", "either", "a", "an", "the", "serum", "level"
 
 def is_no_value(words: Words, comparison: Comparison, is_adjoining: bool) -> bool:
     """ "A 10% drop", either half of "2 seconds above the ULN", or a mere mention of the ULN."""
-    after = words.tokens[comparison.end : comparison.end + 4]
+    after = words.outside_brackets(comparison.end, words.past_aside(comparison.end) + 4)
     if comparison.shape == "bound" and comparison.is_relative and comparison.amounts[0].value == 1:
         if comparison.operator:
             return is_adjoining
@@ -47,7 +47,8 @@ def reaches(words: Words, subject: Subject, comparison: Comparison) -> bool:
         return False
     if between and _is_interrupted(words, subject.end, comparison.start, between):
         return False
-    if words.at(subject.end) == "or" and comparison.start == subject.end + 1 and comparison.unit:
+    is_counted = comparison.unit or comparison.end in words.named
+    if words.at(subject.end) in ("or", "and") and comparison.start == subject.end + 1 and is_counted:
         return False  # the number opens the next item
     if is_a_grade(words, comparison):
         return analytes()[subject.analytes[0]].discrete and not between
@@ -98,7 +99,9 @@ def _bare_number_fits(words: Words, subject: Subject, comparison: Comparison, is
 def continues(words: Words, end: int, tests: list[str], comparison: Comparison) -> bool:
     """Whether a number with no name of its own may be about the statement that ends here."""
     gap, between = words.tokens[end : comparison.start], words.telling(end, comparison.start)
-    if not comparison.amounts or is_a_grade(words, comparison) or not limit_rules().changes.isdisjoint(between):
+    if not comparison.amounts:
+        return gap == ["or"] and comparison.end - comparison.start > 1  # "or within normal limits"
+    if is_a_grade(words, comparison) or not limit_rules().changes.isdisjoint(between):
         return False
     is_a_count = words.at(comparison.end) == "of" or words.tokens[comparison.amounts[0].start] in limit_rules().numbers
     if is_a_count and not (comparison.unit or comparison.is_relative):

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from trialmatch.criteria.atoms import Limit
 from trialmatch.criteria.limits.ages import age_doubt
+from trialmatch.criteria.limits.amounts import normal_end_at
 from trialmatch.criteria.limits.comparisons import Comparison
 from trialmatch.criteria.limits.methods import named_by_method
 from trialmatch.criteria.limits.nodes import either, fitting_analyte, is_miswritten, node_of, shared
@@ -14,6 +15,8 @@ from trialmatch.criteria.limits.subjects import Subject
 from trialmatch.criteria.limits.words import JOINERS, Words, limit_rules
 from trialmatch.criteria.tree import Node
 from trialmatch.vocabulary.analyte_table import analytes
+
+_HIGHEST_ULN = 1.15  # of the typical one
 
 
 class Statement(Struct):
@@ -74,14 +77,20 @@ def stated(
 
 
 def offset_from_normal(words: Words, comparison: Comparison, before: list[Subject]) -> Statement | None:
-    """ "PT ≤ 6 seconds above control". It decides only if any usual control gives the same answer."""
+    """ "PT ≤ 6 seconds above control". It decides only if any usual control or ULN gives the same answer."""
     if comparison.unit != "s" or comparison.shape != "bound" or not (comparison.operator and before):
         return None
     after, subject = words.tokens[comparison.end : comparison.end + 3], before[-1]
     typical = analytes()[subject.analytes[0]].typical if subject.analytes else None
-    if not typical or after[:1] not in (["above"], ["over"], ["beyond"]) or "control" not in after:
+    if not typical or after[:1] not in (["above"], ["over"], ["beyond"]):
         return None
-    end, amount = comparison.end + after.index("control") + 1, comparison.amounts[0]
+    (side, end), amount = normal_end_at(words, comparison.end + 1), comparison.amounts[0]
+    if side == "uln":
+        typical = sum(typical) / 2, typical[1] * _HIGHEST_ULN
+    elif "control" in after:
+        end = comparison.end + after.index("control") + 1
+    else:
+        return None
     shifted = (replace(comparison, amounts=[amount._replace(value=amount.value + usual)]) for usual in typical)
     first, second = (statement_about(words, one, [subject], subject.start, end) for one in shifted)
     return first and second and replace(first, node=either(words.written(first.start, end), first.node, second.node))

@@ -1,9 +1,11 @@
 """The tests that a sentence names: the tagger's concepts, linked to the analyte table and completed from it."""
 
+from functools import cache
 from typing import NamedTuple
 
 from trialmatch.criteria.limits.words import CLOSERS, OPENERS, Words, limit_rules
-from trialmatch.vocabulary.analyte_names import analytes_with, name_index, name_rules
+from trialmatch.vocabulary.analyte_names import analytes_with, name_index, name_rules, stem
+from trialmatch.vocabulary.analyte_table import analytes
 
 _INSIDE_A_NAME = frozenset("-/()[]'’+&_:")
 _LONGEST_NAME = 24
@@ -36,21 +38,44 @@ def find_subjects(words: Words) -> list[Subject]:
             start >= end
             and (word in users or word in harmless)
             and word != "%"
+            and not (word.isdigit() and words.is_joined(start) and words.tokens[start - 1].isalpha())
             and (found := _name_at(words, stems, start))
         ):
             end = found.end
             if _means_something_else(words, stems, found):
                 others.append(Subject(start - 1, end, ()))
-            elif not _is_of_a_fluid(words, stems, found):
+            elif not (_is_of_a_fluid(words, stems, found) or _is_an_adjective(words, found)):
                 known.append(found)
                 words.analytes.add(found.analytes[0])
                 words.named |= dict.fromkeys(range(found.start, end), found.start)
     rare = [subject for start, end in words.concepts if (subject := _rare_test(words, stems, start, end))]
-    subjects = known
+    subjects = _without_formulas(words, known)
     for subject in others + rare:
         if not any(subject.start < other.end and other.start < subject.end for other in subjects):
             subjects.append(subject)
     return sorted(subjects)
+
+
+def _without_formulas(words: Words, known: list[Subject]) -> list[Subject]:
+    """In "BMI (weight/height²)" the formula is part of the name."""
+    formulas = limit_rules().formulas
+    if words.analytes.isdisjoint(formulas):
+        return known
+    kept: list[Subject] = []
+    for subject in known:
+        last = kept[-1] if kept else subject
+        terms = frozenset((last.analytes[0], subject.analytes[0]))
+        if not any(terms == formulas.get(key) for key in words.analytes) or _has_number(words, last, subject):
+            kept.append(subject)
+            continue
+        kept.pop()
+        if kept and kept[-1].analytes[0] in formulas and not _has_number(words, kept[-1], last):
+            kept[-1] = kept[-1]._replace(end=words.balanced(kept[-1].start, subject.end)[1])
+    return kept
+
+
+def _has_number(words: Words, first: Subject, second: Subject) -> bool:
+    return any(token[0].isdecimal() for token in words.tokens[first.end : second.start])
 
 
 def _name_at(words: Words, stems: list[str], start: int) -> Subject | None:
@@ -63,7 +88,8 @@ def _name_at(words: Words, stems: list[str], start: int) -> Subject | None:
         word = stems[position]
         if word in rules.glue or word in _INSIDE_A_NAME:
             joins_samples = "blast" in seen and words.at(position + 1) in ("bone", "marrow", "peripheral", "blood")
-            is_joiner = (word == "or" or (found and word == "and")) and not joins_samples
+            ends_a_name = word == "and" and (found or stems[position - 1] not in _words_before_and())
+            is_joiner = (word == "or" or ends_a_name) and not joins_samples
             if is_joiner or (possible is None and word not in "-("):
                 break
             continue
@@ -90,6 +116,13 @@ def _name_at(words: Words, stems: list[str], start: int) -> Subject | None:
     return Subject(*words.balanced(start, found.end), found.analytes, found.is_diagnosis)
 
 
+@cache
+def _words_before_and() -> frozenset[str]:
+    """In names such as "Hoehn and Yahr"."""
+    names = (name.lower() for test in analytes().values() for name in test.names if " and " in name)
+    return frozenset(stem(name.partition(" and ")[0].split()[-1]) for name in names)
+
+
 def _is_of_a_fluid(words: Words, stems: list[str], found: Subject) -> bool:
     """ "synovial fluid with WBC", "WBC > 5/µL in the CSF"; but G-CSF is a drug."""
     rules = limit_rules()
@@ -103,10 +136,17 @@ def _is_of_a_fluid(words: Words, stems: list[str], found: Subject) -> bool:
     )
 
 
+def _is_an_adjective(words: Words, found: Subject) -> bool:
+    """ "age-adjusted", "lymph node"."""
+    if found.analytes == ("age",):
+        return words.at(found.end) == "-" and words.at(found.end + 1) in limit_rules().ages.adjectives
+    return words.at(found.end) in limit_rules().other_things_after
+
+
 def _means_something_else(words: Words, stems: list[str], found: Subject) -> bool:
     rules = limit_rules()
     before = stems[found.start - 1] if found.start else ""
-    return before in (rules.other_things if found.analytes[0] in rules.easily_confused else rules.specimens)
+    return before in rules.specimens or (before in rules.other_things and found.analytes[0] in rules.easily_confused)
 
 
 def _rare_test(words: Words, stems: list[str], start: int, end: int) -> Subject | None:

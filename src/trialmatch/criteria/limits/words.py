@@ -1,5 +1,6 @@
 """A tagged sentence as words, and the rules that say what those words do in a numeric limit."""
 
+import re
 from bisect import bisect_left
 from functools import cache
 
@@ -10,6 +11,8 @@ from trialmatch.vocabulary.units import TOKEN, fold
 
 OPENERS, CLOSERS = frozenset("([{"), frozenset(")]}")
 JOINERS = frozenset({"and", "or", "/", ",", "&"})
+_LONGEST_ASIDE = 8
+_LOST_SIGN = re.compile(r"(?<=[ (])[³£](?= ?\d)|(?<=[ (]Â)[³£](?= ?\d)")
 
 
 class NormalWords(Rule, frozen=True):
@@ -34,6 +37,7 @@ class AgeWords(Rule, frozen=True):
     before: frozenset[str]
     after: frozenset[str]
     other_times: frozenset[str]
+    adjectives: frozenset[str]
     adult: int
 
 
@@ -42,7 +46,18 @@ class MethodWords(Rule, frozen=True):
     links: frozenset[str]
     endings: frozenset[str]
     stops: frozenset[str]
+    resumes: frozenset[str]
+    prefixes: frozenset[str]
+    adjusted_for: frozenset[str]
+    numbered: frozenset[str]
     variants: dict[str, dict[str, str]]
+
+
+class DoubtWords(Rule, frozen=True):
+    safety_tests: frozenset[str]
+    seldom_sought: frozenset[str]
+    healthy: dict[str, float]
+    cues: dict[str, list[str]]
 
 
 class LimitRules(Rule, frozen=True):
@@ -52,7 +67,12 @@ class LimitRules(Rule, frozen=True):
     after_a_score: frozenset[str]
     changes: frozenset[str]
     sides: frozenset[str]
+    of_a_change: frozenset[str]
+    describing: frozenset[str]
+    other_people: frozenset[str]
+    formulas: dict[str, frozenset[str]]
     other_things: frozenset[str]
+    other_things_after: frozenset[str]
     easily_confused: frozenset[str]
     specimens: frozenset[str]
     fluids: frozenset[str]
@@ -72,6 +92,7 @@ class LimitRules(Rule, frozen=True):
     ages: AgeWords
     methods: MethodWords
     adequate: dict[str, str]
+    doubts: DoubtWords
 
 
 @cache
@@ -96,12 +117,17 @@ def are_kin(first: str, second: str) -> bool:
     return any(first in group and second in group for group in limit_rules().kin)
 
 
+def _with_signs(text: str) -> str:
+    """Text that was set in the Symbol font shows "³" for "≥" and "£" for "≤"."""
+    return text if text.isascii() else _LOST_SIGN.sub(lambda sign: "≥" if sign[0] == "³" else "≤", text)
+
+
 class Words:
     """Words, numbers and marks in lower case, each with the tagger's label. Positions count these."""
 
     def __init__(self, sentence: Tagged) -> None:
         self.text = sentence.text
-        found = list(TOKEN.finditer(fold(sentence.text)))
+        found = list(TOKEN.finditer(fold(_with_signs(sentence.text))))
         self.tokens = [match[0] for match in found]
         self.stems = list(map(stem, self.tokens))
         self.starts = [match.start() for match in found]
@@ -150,6 +176,11 @@ class Words:
             elif openings:
                 del kept[openings.pop() :]
         return kept
+
+    def past_aside(self, position: int) -> int:
+        """Past the short bracket that opens here, if one does."""
+        ahead = range(position + 1, position + _LONGEST_ASIDE) if self.at(position) in OPENERS else ()
+        return next((at + 1 for at in ahead if self.at(at) in CLOSERS), position)
 
     def telling(self, start: int, end: int) -> list[str]:
         """The words of a stretch that say something."""
