@@ -65,6 +65,8 @@ def test_findings(sentence, expected):
         ({"outcome": "Ketamine"}, "the outcome is an arm"),
         ({"outcome": "ketamine dose"}, ""),
         ({"comparator": "ketamine administration"}, "the arms are one"),
+        ({"comparator": "ketamine 20 mg"}, "the arms are one"),
+        ({"intervention": "ketamine 10 mg", "comparator": "ketamine 20 mg"}, ""),
         ({"intervention": "waiting list condition"}, "a control is on trial"),
         ({"comparator": "asthma"}, "an arm is a disease"),
     ],

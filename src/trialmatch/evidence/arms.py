@@ -8,12 +8,14 @@ from itertools import permutations, product
 import numpy as np
 
 from trialmatch.evidence.abstract import Abstract, Phrase
+from trialmatch.evidence.encoder import TAGS
 from trialmatch.evidence.knowledge import any_of, evidence_rules
 from trialmatch.evidence.linear import Floats, probability
 from trialmatch.evidence.names import likeness, stems
 from trialmatch.evidence.phrases import phrases
 
 _THRESHOLD = 0.3
+_ARM_TAGS = slice(TAGS.index("intervention"), TAGS.index("comparator") + 1)
 _JOINTS = {",", ";", ":", "or", "versus", "vs", "compared", "than", "either", "receive", "receiving", "=", "controlled"}
 # A count, a dose or a registration.
 _NO_ARM = re.compile(r"[nNh]|\d[\d.]{0,6}\s?(?:m?g|ml|weeks?|months?|days?)|(?:NCT|ISRCTN)\d*")
@@ -54,7 +56,7 @@ def arms_of(abstract: Abstract) -> list[Arm]:
 
 
 def _surety(abstract: Abstract, mentions: list[Phrase]) -> float:
-    return sum(float(abstract.sentences[one.sentence].tags[one.words, 3:5].mean()) + 0.3 for one in mentions)
+    return sum(float(abstract.sentences[one.sentence].tags[one.words, _ARM_TAGS].mean()) + 0.3 for one in mentions)
 
 
 def is_control(name: str) -> bool:
@@ -97,8 +99,8 @@ def _overall(abstract: Abstract, arm: Arm, shares: Floats) -> list[float]:
     tags = np.array([sentences[one.sentence].tags[one.words].mean(0) for one in arm.mentions])
     after = [" ".join(sentences[one.sentence].sentence.words[one.words.stop :][:4]).lower() for one in arm.mentions]
     return [
-        *np.log1p(tags.sum(0)[3:5]),
-        *tags.max(0)[3:5],
+        *np.log1p(tags.sum(0)[_ARM_TAGS]),
+        *tags.max(0)[_ARM_TAGS],
         np.log1p((shares > 0.7).sum()),
         float(np.log1p((shares > 0.7) @ probability(np.array([one.evidence for one in sentences])))),
         *tags.mean(0),

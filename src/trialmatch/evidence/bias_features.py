@@ -14,7 +14,7 @@ from trialmatch.evidence.linear import CUE, Floats, ngrams
 from trialmatch.evidence.words import sentence_spans
 from trialmatch.rulebook import Rule, load_rules
 
-PICKED = 3
+_PICKED = 3
 _SHORTEST_SENTENCE = 20
 _LONGEST_SENTENCE = 1500
 _MOST_REPEATS = 3  # of one cue that still add to its weight
@@ -62,7 +62,7 @@ def passage(text: str, start: int = 0, end: int = _LONGEST_SENTENCE) -> Passage:
 
 
 def best(relevance: Floats) -> list[int]:
-    return [int(place) for place in np.argsort(-relevance, kind="stable")[:PICKED]]
+    return [int(place) for place in np.argsort(-relevance, kind="stable")[:_PICKED]]
 
 
 def measures(passages: Sequence[Passage], relevance: Floats, domain: str, cues: Sequence[str]) -> Floats:

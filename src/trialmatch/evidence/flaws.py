@@ -14,9 +14,11 @@ def flaw_of(finding: Finding, sentence: Sentence) -> str:
     """Empty if it has none."""
     rules, text, outcome = evidence_rules(), finding.sentence.lower(), finding.outcome.lower()
     names = finding.intervention, finding.comparator
-    arms = [_telling(name, rules.flaws.no_names) for name in names]
+    shorter, longer = sorted(names, key=len)
+    arms = [stems(name, {}) for name in names]
     measured = stems(outcome, {})
     tests = {said for said, word in zip(sentence.spoken, sentence.words, strict=True) if said != word}
+    tests &= {"significant", "none"}
     adjusted_for = compiled(rules.flaws.adjusted_for).search(text)
     is_outcome = any(map(_is_word, _telling(outcome, rules.measuring + rules.flaws.no_outcomes)))
     flaws = {
@@ -24,11 +26,12 @@ def flaw_of(finding: Finding, sentence: Sentence) -> str:
         "the outcome names nothing": not is_outcome,
         "the outcome is a covariate": adjusted_for and outcome in adjusted_for[0],
         "the outcome is an arm": any(measured <= arm and likeness(measured, arm) >= _SAME_NAME for arm in arms),
-        "the arms are one": arms[0] == arms[1] or not all(arms),
-        "a control is on trial": not _telling(finding.intervention, rules.controls + rules.flaws.no_names),
+        "the arms are one": _telling(longer, rules.flaws.arm_nouns + rules.flaws.adding_nothing)
+        <= stems(shorter, {})
+        <= stems(longer, {}),
+        "a control is on trial": not _telling(finding.intervention, rules.controls + rules.flaws.arm_nouns),
         "an arm is a disease": any(lookup(name, CONDITIONS) and not lookup(name, TREATMENTS) for name in names),
-        "no test found the difference": finding.direction != "no_difference"
-        and tests & {"significant", "none"} == {"none"},
+        "no test found the difference": finding.direction != "no_difference" and tests == {"none"},
     }
     return next((flaw for flaw, is_there in flaws.items() if is_there), "")
 

@@ -19,7 +19,8 @@ class Flaws(Rule, frozen=True):
     no_comparisons: tuple[str, ...]
     adjusted_for: str
     no_outcomes: tuple[str, ...]
-    no_names: tuple[str, ...]
+    arm_nouns: tuple[str, ...]
+    adding_nothing: tuple[str, ...]
 
 
 class EvidenceRules(Rule, frozen=True):

@@ -10,22 +10,11 @@ _BRACKETS = ("(", "[", ")", "]")
 _CHANGES = ("reduction", "reductions", "decrease", "decreases", "fall", "increase", "increases", "rise")
 _BRIDGES = ("of", "plus", "+", "/")
 _ADJECTIVE = re.compile(r"(?:ic|al|ive|ar|ory|ing)$")  # "systolic and diastolic pressure" is one name
-_NO_NAMES = frozenset({"change", "changes", "difference", "differences", "effect", "incidence", "mean", "median"}) | {
-    "common",
-    "frequent",
-    "level",
-    "levels",
-    "number",
-    "of",
-    "patients",
-    "percentage",
-    "proportion",
-    "rate",
-    "rates",
-    "score",
-    "scores",
-    "time",
-}
+_NO_NAMES = frozenset(
+    {"change", "changes", "common", "difference", "differences", "effect", "frequent", "incidence", "level", "levels"}
+    | {"mean", "median", "number", "of", "patients", "percentage", "proportion", "rate", "rates", "score", "scores"}
+    | {"time"}
+)
 _LOOSE_ENDS = frozenset(
     {"a", "after", "alone", "also", "an", "and", "arm", "arms", "as", "at", "between", "both", "but", "by", "during"}
     | {"either", "for", "from", "group", "groups", "had", "in", "is", "of", "on", "or", "p", "plus", "received"}
@@ -47,9 +36,8 @@ def phrases(abstract: Abstract, number: int, chances: Floats, threshold: float, 
         if word in _BRIDGES and tagged[place - 1 : place + 2 : 2].sum() == 2:
             tagged[place] = True
         shares_noun = word == "and" and _ADJECTIVE.search(words[place - 1]) and not tagged[place - 2 : place - 1].any()
-        if (
-            word in joints and (place - 1 not in glued or word == "controlled") and not shares_noun
-        ) or word in _BRACKETS:
+        is_joint = word in joints and (place - 1 not in glued or word == "controlled") and not shares_noun
+        if is_joint or word in _BRACKETS:
             tagged[place] = False
     for run in runs(tagged.astype(float), 1):
         kept = [place for place in run if words[place][0].isalnum() and words[place] not in _LOOSE_ENDS]

@@ -64,8 +64,8 @@ def outcome_features(abstract: Abstract, outcomes: list[Phrase]) -> Floats:
         rows.append(
             [
                 *tags.mean(0),
-                tags[:, 2].max(),
-                tags[:, 5].max(),
+                one.tag("outcome")[outcome.words].max(),
+                one.tag("result")[outcome.words].max(),
                 np.log(len(outcome.words)),
                 np.log(len(outcomes)),
                 outcome is outcomes[0],

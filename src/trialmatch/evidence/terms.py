@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from functools import cache
 
 from trialmatch.evidence.knowledge import any_of, evidence_rules
-from trialmatch.vocabulary.concepts import EVERY_KIND, concept
+from trialmatch.vocabulary.concepts import EVERY_KIND, concept, is_known
 from trialmatch.vocabulary.linker import lookup, spot
 
 CONDITIONS = frozenset({"condition"})
@@ -25,19 +25,12 @@ def treatments_in(names: Iterable[str]) -> tuple[str, ...]:
 
 
 def of_kinds(terms: Iterable[str], kinds: Collection[str]) -> tuple[str, ...]:
-    return tuple(term for term in terms if _kind(term) in kinds and term not in _vague())
+    return tuple(term for term in terms if is_known(term) and concept(term).kind in kinds and term not in _vague())
 
 
 def name_of(term: str) -> str:
     """A stored term may have left the vocabulary since."""
-    return concept(term).name if _kind(term) else term
-
-
-def _kind(term: str) -> str:
-    try:
-        return concept(term).kind
-    except KeyError:
-        return ""
+    return concept(term).name if is_known(term) else term
 
 
 @cache

@@ -16,7 +16,8 @@ from trialmatch.rulebook import data_path
 from trialmatch.text.abbreviations import find_abbreviations
 from trialmatch.training.evidence.corpora import Record, learnable
 from trialmatch.training.evidence.fitting import scores
-from trialmatch.vocabulary.linker import EVERY_KIND, lookup
+from trialmatch.vocabulary.concepts import EVERY_KIND
+from trialmatch.vocabulary.linker import lookup
 
 _CHECK_TAGS = (
     "Humans; Animals; Male; Female; Pregnancy; Infant, Newborn; Infant; Child, Preschool; Child; Adolescent; "
