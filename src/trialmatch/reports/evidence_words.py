@@ -118,5 +118,6 @@ def map_summary(found: EvidenceMap) -> str:
     asked = ", ".join(f"{_ROLE_WORDS[role]} {text}" for role, text in found.asked.items())
     amount = counted(len(found.studies), "RCT report") if found.studies else "none found"
     retracted = f"; {counted(len(found.retracted), 'retracted paper')} left out" if found.retracted else ""
-    newest = f", the newest of {len(found.studies) + len(found.retracted) + found.left_out:,}" if found.left_out else ""
+    total = len(found.studies) + len(found.retracted) + found.left_out
+    newest = f", the newest of {total:,}" if found.left_out else ""
     return f"Evidence {asked}: {amount}{newest}{retracted}"

@@ -17,7 +17,7 @@ from trialmatch.web.decision_pages import as_shown
 from trialmatch.web.rendering import ROWS_A_PAGE, Visit, Visiting, address
 
 TRIALS_AT_FIRST = 15
-MOST_TRIALS = 240
+MOST_TRIALS = 60
 
 router = APIRouter()
 
@@ -64,7 +64,7 @@ def ranked_trials(
     overrides = desk.decisions.overrides(store, chart_of(case.patient, case.as_of))
     shortlist = desk.registry.search(case.patient, case.as_of, limit, is_portfolio, filters, overrides, unmet=True)
     states = [each for (identifier, _), each in desk.decisions.states.items() if identifier == case.identifier]
-    more = min(4 * limit, MOST_TRIALS)
+    more = min(2 * limit, MOST_TRIALS)
     return visit.page(
         "patient.html",
         case=case,
