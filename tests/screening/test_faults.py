@@ -70,8 +70,8 @@ def test_what_is_bad_is_set_aside_and_its_patients_are_marked(screened, layout, 
 
 
 def test_a_record_that_breaks_the_program_does_not_stop_the_run(screened, monkeypatch):
-    pair_of = partition.pair_of
-    monkeypatch.setattr(partition, "pair_of", lambda *each: int("Secret") if "FIT" in each else pair_of(*each))
+    pairs_of = partition.pairs_of
+    monkeypatch.setattr(partition, "pairs_of", lambda *each: int("Secret") if "FIT" in each else pairs_of(*each))
     run = screened(as_bulk(clinic()))
     assert run.set_aside().values.tolist() == [["Patient/fit", "not matched: a fault in the program (ValueError)"]]
     assert marked(run) == {"FIT"} and "CLOSE" in set(run.pairs().patient)

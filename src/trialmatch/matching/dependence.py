@@ -28,6 +28,7 @@ from trialmatch.matching.event_search import (
 )
 from trialmatch.matching.event_timing import banded, is_told_by_bands
 from trialmatch.matching.marker_readings import readings_by_marker
+from trialmatch.matching.second_diseases import cancers_in_order
 from trialmatch.patients.facts import Event, Patient
 from trialmatch.vocabulary.analyte_table import analytes
 from trialmatch.vocabulary.courses import courses
@@ -35,6 +36,7 @@ from trialmatch.vocabulary.marker_table import groups_of, marker_tests
 
 _AGE, _ALLERGY, _ALWAYS, _SUMMARY = "age\t", "allergy\t", "always\t", "summary\t"
 _EXACTLY, _MARKER, _RESULT, _UNLINKED_WORD, _WORD = "exactly\t", "marker\t", "result\t", "unlinked\t", "word\t"
+_CANCERS = "cancers\t"
 _DAY_OF_RESULT = re.compile(r" on \d{4}-\d\d-\d\d$")  # in a diagnosis that a result implies
 
 
@@ -52,7 +54,8 @@ def keys_of_chart(chart: Chart) -> frozenset[str]:
     entries = [_keys_of_entry(*each) for each in {(event.kind, event.concepts, event.text) for event in chart.events}]
     results = [_RESULT + analyte for analyte in chart.analytes()]
     markers = [_MARKER + marker for marker in readings_by_marker(chart)]
-    return frozenset((_AGE, _ALWAYS, *[_SUMMARY] * chart.patient.is_summary)).union(results, markers, *entries)
+    held = {_AGE: True, _ALWAYS: True, _SUMMARY: chart.patient.is_summary, _CANCERS: chart.events_under("cancer")}
+    return frozenset(filter(held.get, held)).union(results, markers, *entries)
 
 
 def dependence_of(atom: Atom) -> Dependence:
@@ -63,8 +66,8 @@ def dependence_of(atom: Atom) -> Dependence:
             signs = [courses().shown_by[each] for each in atom.concepts if each in courses().shown_by]
             unshared = [key for sign in signs for key in _keys_of_test(sign.analyte)]
             marked = _keys_of_term(atom.concepts, atom.words)
-            if any(each.besides_studied is not None for each in (atom, *atom.unless)):
-                marked |= {"cancer"}
+            if atom.besides_studied is not None:
+                marked |= {_CANCERS}
             if not is_told_by_bands(atom):
                 unshared = (*unshared, *marked)
         case Limit(analyte="age"):
@@ -86,6 +89,8 @@ def mark_of(key: str, chart: Chart) -> object:
     held: Hashable
     if key == _AGE:
         held = age_band(chart)
+    elif key == _CANCERS:
+        held = cancers_in_order(chart)
     elif prefix + tab == _EXACTLY:
         held = name in vaguest_entries(chart)
     else:
@@ -94,12 +99,13 @@ def mark_of(key: str, chart: Chart) -> object:
         else:
             events = events_by_word(chart)[name] if tab else chart.events_under(key)
         known = chart.memo.get
-        held = tuple({known(id(event)) or _mark_of_entry(event, chart): None for event in events})
+        held = tuple({known(id(event)) or mark_of_entry(event, chart): None for event in events})
     mark = chart.memo[key] = _token(key, held)
     return mark
 
 
-def _mark_of_entry(event: Event, chart: Chart) -> object:
+def mark_of_entry(event: Event, chart: Chart) -> object:
+    """The same object for entries that fit alike. The chart's memo keeps it by the entry's `id`."""
     text = _DAY_OF_RESULT.sub("", event.text) if event.text[-1:].isdigit() else event.text
     start, end = banded(event.start, chart), banded(event.end, chart)
     alike = replace(event, text=text, source="", start=start, end=end)

@@ -10,7 +10,7 @@ from trialmatch.matching.event_search import words_in
 from trialmatch.matching.event_timing import is_current, time_fit
 from trialmatch.matching.finding import Truth
 from trialmatch.matching.fits import FITS, Fit
-from trialmatch.matching.second_diseases import fit_as_another, primary_cancers
+from trialmatch.matching.second_diseases import fit_as_another
 from trialmatch.matching.stages import stage_of
 from trialmatch.patients.facts import Event
 from trialmatch.text.qualifiers import Qualifier, qualifiers, qualifiers_in
@@ -35,13 +35,11 @@ def fit_of(atom: Has, event: Event, chart: Chart) -> Fit:
 
 
 def surroundings(event: Event, chart: Chart) -> Hashable:
-    """All that the fits read from the rest of the chart, where no date is held against another."""
+    """All that the fits read from the rest of the chart, but for `fit_as_another` and `_reason_fit`."""
     if not is_among(event.concepts, "tumours"):
         return _is_being_treated(event, chart)
     beside = tuple([_is_beside(concepts, event, chart) for concepts in _qualifying_concepts()])
-    onsets = [each.start or (0, 0) for each in primary_cancers(chart)]
-    earlier = sum(onset < (event.start or (0, 0)) for onset in onsets)
-    return _is_being_treated(event, chart), stage_of(event, chart)[:1], beside, earlier
+    return _is_being_treated(event, chart), stage_of(event, chart)[:1], beside
 
 
 @cache

@@ -63,7 +63,10 @@ def is_told_by_bands(atom: Has) -> bool:
     """Whether bands say enough of the dates: none is held against another, or against an unusual window."""
     window = atom.window
     is_usual = window is None or (window.at_least is None and window.within in (None, *USUAL_WINDOWS))
-    return is_usual and atom.count == 1 and not any(each.given_for for each in (atom, *atom.unless))
+    compares = atom.count > 1 or atom.given_for
+    return (
+        is_usual and not compares and all(each.besides_studied is None and not each.given_for for each in atom.unless)
+    )
 
 
 @cache

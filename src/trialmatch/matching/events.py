@@ -1,6 +1,6 @@
 """Whether the record holds a diagnosis, drug, procedure or allergy that a criterion names."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import pairwise
 
@@ -19,17 +19,19 @@ from trialmatch.vocabulary.courses import is_among
 
 _DAYS_BETWEEN_LINES = 45
 
+Fitter = Callable[[Has, Event, Chart], Fit]
 
-def judge_has(atom: Has, chart: Chart) -> Finding:
-    finding = _from_entries(atom, chart)
+
+def judge_has(atom: Has, chart: Chart, fitter: Fitter = fit_of) -> Finding:
+    finding = _from_entries(atom, chart, fitter)
     return finding if finding.truth is Truth.YES else shown_by_test(atom, chart) or finding
 
 
-def _from_entries(atom: Has, chart: Chart) -> Finding:
+def _from_entries(atom: Has, chart: Chart, fitter: Fitter) -> Finding:
     events = candidates(atom, chart)
     if not events:
         return _without_entry(atom, chart)
-    fits = [(fit_of(atom, event, chart), event) for event in events]
+    fits = [(fitter(atom, event, chart), event) for event in events]
     certain = [(fit, event) for fit, event in fits if fit.truth is Truth.YES]
     if certain and _courses_in([event for _, event in certain]) >= atom.count:
         fit, event = max(certain, key=lambda pair: (not pair[0].step, pair[0].turns_on or 0, pair[1].start or (0, 0)))

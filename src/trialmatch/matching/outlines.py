@@ -1,26 +1,38 @@
 """Verdicts without words or sources, which is all that ranking and screening need, shared between patients.
 
-Charts differ as wholes but are alike in their parts. So an atom's finding is remembered by the part of the chart that
-it depends on, and a criterion's verdict by its atoms' findings. Whatever is not remembered is put to the evaluator.
+Charts differ as wholes but are alike in their parts. So an entry's fit is remembered by what the entry is like, an
+atom's finding by the part of the chart that it depends on, and a criterion's verdict by its atoms' findings. Whatever
+is not remembered is put to the evaluator.
 """
 
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any
+from typing import TypeVar
 
-from trialmatch.criteria.atoms import Atom
+from trialmatch.criteria.atoms import Atom, Has
 from trialmatch.criteria.tree import Logic, Node, Requirement, atoms_of
 from trialmatch.matching.chart import Chart
-from trialmatch.matching.dependence import dependence_of, mark_of
+from trialmatch.matching.dependence import dependence_of, mark_of, mark_of_entry
 from trialmatch.matching.evaluator import evaluate, find
+from trialmatch.matching.event_fit import fit_of
+from trialmatch.matching.events import judge_has
 from trialmatch.matching.finding import Finding
+from trialmatch.matching.fits import Fit
 from trialmatch.matching.judgement import Judgement
+from trialmatch.matching.second_diseases import fit_as_another
+from trialmatch.patients.facts import Event
 
 TRIALS_KEPT = 12_000
-MOST_REMEMBERED = 200_000
+MOST_REMEMBERED = 300_000
 _UNWORDED = "…"
 
-_remembered: dict[tuple[object, ...], Any] = {}
+Kept = TypeVar("Kept")
+
+_Memory = dict[tuple[object, ...], Kept]
+# Apart, so that a flood of one kind does not wash out the others.
+_fits: _Memory[Fit] = {}
+_findings: _Memory[Finding] = {}
+_answers: _Memory[Judgement] = {}
 
 
 @dataclass(slots=True, eq=False)
@@ -69,11 +81,11 @@ def bare_finding(atom: Atom, chart: Chart) -> Finding:
 def _answer(question: _Question, chart: Chart) -> Judgement:
     known, leaves, touched = chart.memo.get, question.leaves, chart.keys.intersection(question.leaves)
     basis = question, chart.context, *[known(leaf) or _found(leaf, chart) for key in touched for leaf in leaves[key]]
-    answer = _remembered.get(basis) if touched else question.usual.get(chart.context)
+    answer = _answers.get(basis) if touched else question.usual.get(chart.context)
     if answer is None:
         answer = evaluate(question.node, lambda atom: bare_finding(atom, chart))
         if touched:
-            _remember(basis, answer)
+            _remember(_answers, basis, answer)
         else:
             question.usual[chart.context] = answer
     return answer
@@ -82,19 +94,29 @@ def _answer(question: _Question, chart: Chart) -> Judgement:
 def _found(leaf: _Leaf, chart: Chart) -> Finding:
     memo, touched = chart.memo, chart.keys.intersection(leaf.keys)
     if not touched:
-        return leaf.usual.get(chart.context) or leaf.usual.setdefault(chart.context, _afresh(leaf, chart))
+        usual, context = leaf.usual, chart.context
+        return usual.get(context) or usual.setdefault(context, _bare(leaf, find(leaf.atom, chart)))
     if touched.isdisjoint(leaf.unshared):
         basis = leaf, chart.context, *[memo.get(key) or mark_of(key, chart) for key in touched]
-        if (finding := _remembered.get(basis)) is None:
-            _remember(basis, finding := _afresh(leaf, chart))
+        finding = _findings.get(basis) or _remember(_findings, basis, _bare(leaf, _from_marked(leaf.atom, chart)))
     else:
-        finding = _afresh(leaf, chart)
+        finding = _bare(leaf, find(leaf.atom, chart))
     memo[leaf] = finding
     return finding
 
 
-def _afresh(leaf: _Leaf, chart: Chart) -> Finding:
-    full = find(leaf.atom, chart)
+def _from_marked(atom: Atom, chart: Chart) -> Finding:
+    """Entries that are new together have mostly been seen one by one."""
+    return judge_has(atom, chart, _fit_of_alike) if isinstance(atom, Has) else find(atom, chart)
+
+
+def _fit_of_alike(atom: Has, event: Event, chart: Chart) -> Fit:
+    as_another = None if atom.besides_studied is None else fit_as_another(atom, event, chart)
+    basis = atom, chart.memo.get(id(event)) or mark_of_entry(event, chart), as_another
+    return _fits.get(basis) or _remember(_fits, basis, fit_of(atom, event, chart))
+
+
+def _bare(leaf: _Leaf, full: Finding) -> Finding:
     outcome = full.truth, not full.sources, full.reason, full.leans, not full.step
     if (bare := leaf.findings.get(outcome)) is None:
         sources, step = (_UNWORDED,) if full.sources else (), full.step and _UNWORDED
@@ -102,10 +124,11 @@ def _afresh(leaf: _Leaf, chart: Chart) -> Finding:
     return bare
 
 
-def _remember(basis: tuple[object, ...], answer: Finding | Judgement) -> None:
-    if len(_remembered) >= MOST_REMEMBERED:
-        _remembered.clear()
-    _remembered[basis] = answer
+def _remember(memory: _Memory[Kept], basis: tuple[object, ...], kept: Kept) -> Kept:
+    if len(memory) >= MOST_REMEMBERED:
+        memory.clear()
+    memory[basis] = kept
+    return kept
 
 
 @lru_cache(maxsize=200_000)

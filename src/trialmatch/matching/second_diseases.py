@@ -19,7 +19,7 @@ def fit_as_another(atom: Has, event: Event, chart: Chart) -> Fit:
         return Fit(Truth.UNKNOWN, "which may be the disease under study") if is_vaguer or event.is_main else FITS
     if is_among(event.concepts, "spread"):
         return Fit(Truth.ABSENT, "which is a spread of the disease under study")
-    cancers = primary_cancers(chart)
+    cancers = _primary_cancers(chart)
     named = [each for each in cancers if not lineage(each.concepts).isdisjoint(studied)]
     if studied and not named:
         named = [each for each in cancers if _are_one_cancer(each.concepts, studied)]
@@ -36,7 +36,14 @@ def fit_as_another(atom: Has, event: Event, chart: Chart) -> Fit:
     return FITS
 
 
-def primary_cancers(chart: Chart) -> list[Event]:
+def cancers_in_order(chart: Chart) -> tuple[tuple[tuple[str, ...], str, int], ...]:
+    """All that `fit_as_another` reads from the chart: each cancer, its state, and how many began before it."""
+    cancers = _primary_cancers(chart)
+    onsets = sorted(each.start or (0, 0) for each in cancers)
+    return tuple([(each.concepts, each.state, onsets.index(each.start or (0, 0))) for each in cancers])
+
+
+def _primary_cancers(chart: Chart) -> list[Event]:
     return [each for each in chart.events_under("cancer") if _is_primary(each)]
 
 
