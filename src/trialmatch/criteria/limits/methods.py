@@ -36,6 +36,7 @@ def _method_edge(words: Words, start: int, stop: int, step: int) -> int:
         is_last_word = (
             edge == position and words.at(position - 1) in rules.names and step > 0 and stem(token) in rules.endings
         )
+        is_last_word |= has_begun and token in rules.later_names
         if stem(token) in rules.names or _is_part_of_method(words, position) or is_last_word:
             edge = position + step
         elif depth < 0 or (

@@ -84,6 +84,7 @@ def node_of(analyte_id: str, name: str, comparison: Comparison, words: str) -> N
         return _range(analyte_id, name, amounts, comparison.operator, comparison.closing) or Unread(words)
     if comparison.operator:
         operator = _plain_operator(analyte_id, comparison.operator)
+        operator = ">=" if (operator, amounts[0].times) == ("<=", "lln") and "within" in words else operator
         limit = _bound(analyte_id, name, amounts[-1 if operator[0] == "<" else 0], operator)
         if (analyte_id, operator, amounts[-1].value) == ("ecog", "<", 1):  # far more often a "≤" that lost its bar
             return either(words, limit, _bound(analyte_id, name, amounts[-1], "<="))

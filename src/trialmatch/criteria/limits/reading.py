@@ -16,10 +16,9 @@ from trialmatch.criteria.tree import Hedged, Node, Phrase, all_of
 from trialmatch.text.spans import Tagged
 from trialmatch.vocabulary.analyte_names import stem
 
-_MAY_HOLD_A_LIMIT = re.compile(
-    r"\d|[<>≤≥]|\b(?:I[IV]*|[ABC])\b|(?i:normal|limit|range|[ul]ln|wnl|adult|adequate|years|ecog|twice)"
-)
-
+_NUMBER_OR_SIGN = re.compile(r"[\d<>≤≥]")
+_CLASS = re.compile(r"[IABC](?<!\w.)(?:(?<=I)[IV]*)?\b")  # opens with a rare letter, which keeps the search quick
+_HINTS = ("normal", "limit", "range", "uln", "lln", "wnl", "adult", "adequate", "years", "ecog", "twice")
 # Most numbers in criteria are in a time window, which is never a limit.
 _WINDOW = re.compile(
     r"(?:ithin|last|past|previous) \d+ (?:day|week|month|year)s?|(?:[Dd]ay|[Cc]ycle|[Vv]isit|ype) \d\b"
@@ -33,7 +32,7 @@ _DEFINES = frozenset({":", "defined", "following", "follows", "below", "evidence
 
 def read_limits(sentence: Tagged) -> list[Phrase]:
     """In order, and never overlapping. Each node is true when the words hold as written."""
-    if len(sentence.text) > _LONGEST_SENTENCE or not _MAY_HOLD_A_LIMIT.search(_WINDOW.sub("", sentence.text)):
+    if len(sentence.text) > _LONGEST_SENTENCE or not _may_hold_a_limit(sentence.text):
         return []
     words = Words(sentence)
     subjects = find_subjects(words)
@@ -53,6 +52,12 @@ def read_limits(sentence: Tagged) -> list[Phrase]:
         start, floor = max(start, floor), min(end, ceiling)
         phrases.append(Phrase(*words.offsets(start, floor), statement.node))
     return phrases
+
+
+def _may_hold_a_limit(text: str) -> bool:
+    if _NUMBER_OR_SIGN.search(text):
+        text = _WINDOW.sub("", text)
+    return bool(_NUMBER_OR_SIGN.search(text) or _CLASS.search(text)) or any(map(text.lower().__contains__, _HINTS))
 
 
 def _adequacy(words: Words) -> Phrase | None:

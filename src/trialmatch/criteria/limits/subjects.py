@@ -25,7 +25,8 @@ def find_subjects(words: Words) -> list[Subject]:
     users, harmless, elided = name_index().users, name_rules().harmless, limit_rules().elided
     stems = words.stems
     known, others, end = [], [], 0
-    for start, word in enumerate(stems):
+    last = max((at for at, word in enumerate(stems) if word in users and word not in harmless), default=-1)
+    for start, word in enumerate(stems[: last + 1]):
         if (
             word in elided
             and words.at(start - 1).isdecimal()
@@ -86,7 +87,8 @@ def _name_at(words: Words, stems: list[str], start: int) -> Subject | None:
     found = None
     for position in range(start, min(start + _LONGEST_NAME, words.count)):
         word = stems[position]
-        if word in rules.glue or word in _INSIDE_A_NAME:
+        parts_synonyms = word == ";" and words.at(position - 2) == "("  # "(AST; SGOT)"
+        if word in rules.glue or word in _INSIDE_A_NAME or parts_synonyms:
             joins_samples = "blast" in seen and words.at(position + 1) in ("bone", "marrow", "peripheral", "blood")
             ends_a_name = word == "and" and (found or stems[position - 1] not in _words_before_and())
             is_joiner = (word == "or" or ends_a_name) and not joins_samples

@@ -101,7 +101,8 @@ def _with_fallback(words: Words, first: Statement, second: Statement, third: Sta
     ):
         return None
     for missed, fallback in ((second, third), (third, second)):
-        is_opposite = missed.analytes == first.analytes != fallback.analytes and {first.side, missed.side} == {"<", ">"}
+        sides = {first.side, missed.side or missed.comparison.operator[:1]}
+        is_opposite = missed.analytes == first.analytes != fallback.analytes and sides == {"<", ">"}
         if is_opposite and not _FALLBACK_CUES.isdisjoint(words.tokens[first.end : third.start]):
             start, end = words.balanced(first.start, third.end)
             return replace(first, start=start, end=end, node=any_of((first.node, fallback.node)))

@@ -47,6 +47,7 @@ class MethodWords(Rule, frozen=True):
     endings: frozenset[str]
     stops: frozenset[str]
     resumes: frozenset[str]
+    later_names: frozenset[str]
     prefixes: frozenset[str]
     adjusted_for: frozenset[str]
     numbered: frozenset[str]
