@@ -60,6 +60,4 @@ def test_a_file_as_people_save_it(name, text, commands, words, tmp_path, capsys)
         # The standards of JSON and XML do not allow it, so there it is refused.
         if not (form == "Windows code page" and re.search(r"\.(nd)?json|\.xml", name)):
             saved = result(tmp_path / f"Zoë's files, {form}", save(text))
-            if saved != clean and (form, commands) == ("separate accents", IMPORT):
-                pytest.xfail("a trial's accents are not joined to their letters before it is read")
             assert saved == clean, form

@@ -12,6 +12,7 @@ CASES = [
     "No steroids (10 mg is allowed. Creams too) this month.| Consent.",
     "No steroids (10 mg is allowed.| Consent.",
     "Infused over 30 min.| Max. 3 doses.",
+    "Is it high?| 2 tests show bilirubin ? 1.5 x ULN.",
     "Either: 1. Gout; 2. Acne",
     "Has gout.|Takes colchicine.",
     "History|\n\nfever and\ncough",

@@ -3,8 +3,10 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -82,11 +84,19 @@ def _checked(trial: Trial, name: str) -> Trial | Skipped:
     texts = (trial.criteria, trial.title, trial.official_title, trial.summary, *trial.conditions, *trial.keywords)
     if sum(map(len, texts)) > MAX_TRIAL_CHARACTERS:
         return Skipped(name, f"a trial's text is over the limit of {MAX_TRIAL_CHARACTERS:,} characters", trial_id)
+    # Text that was pasted from a PDF or a Mac may have its accents apart from their letters.
+    joined = partial(unicodedata.normalize, "NFC")
     return replace(
         trial,
         id=trial_id.upper() if NCT_ID.fullmatch(trial_id) else trial_id,
         status=enum_name(trial.status) or "UNKNOWN",
-        criteria=trial.criteria if trial.criteria.strip() else "",
+        criteria=joined(trial.criteria) if trial.criteria.strip() else "",
+        title=joined(trial.title),
+        official_title=joined(trial.official_title),
+        summary=joined(trial.summary),
+        conditions=tuple(map(joined, trial.conditions)),
+        keywords=tuple(map(joined, trial.keywords)),
+        interventions=tuple(map(joined, trial.interventions)),
     )
 
 

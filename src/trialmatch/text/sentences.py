@@ -33,7 +33,8 @@ def _ends_sentence(text: str, start: int, stop: int, following: int) -> bool:
     tail = text[max(start, stop - 12) : stop]
     if _NEVER_LAST.search(tail) or _LIST_NUMBER.search(tail):
         return False
-    if text[following].isdigit() and _BEFORE_NUMBER.search(tail):
+    is_lost_sign = text[stop - 1 : stop + 1] == " ?"  # as a damaged "≤" reads
+    if text[following].isdigit() and (is_lost_sign or _BEFORE_NUMBER.search(tail)):
         return False
     return not _in_brackets(text, start, following)
 
