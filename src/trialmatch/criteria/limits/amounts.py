@@ -187,14 +187,14 @@ def _patterns_at(words: Words, start: int) -> Amount | None:
 
 def _level_at(words: Words, start: int, levels: Levels) -> Amount | None:
     """ "III", "IIIb", "B", "B7", "2+", "20/40"."""
-    token, written = words.at(start), words.written(start, min(start + 1, words.count))
+    token = words.at(start)
     if words.at(start + 1) == "+" and f"{token}+" in levels:
         return Amount(start, start + 2, levels[f"{token}+"][0])
     if fraction := levels.get("".join(words.tokens[start : start + 3])) if words.at(start + 1) == "/" else None:
         return Amount(start, start + 3, fraction[0])
     names = {name.lower(): span for name, span in levels.items()}
     span = names.get(token) or (names.get(token.rstrip("abc").replace("l", "i")) if len(token) > 1 else None)
-    if span is None or (token in ("a", "i") and written.islower()):
+    if span is None or (token in ("a", "i") and words.written(start, start + 1).islower()):
         return None
     score = words.at(start + 1)
     if span[0] != span[1] and score.isdecimal() and len(score) < 3 and span[0] <= int(score) <= span[1]:

@@ -123,6 +123,8 @@ def _defines_normal(words: Words, statement: Statement) -> bool:
 
 
 def _named_before(words: Words, comparison: Comparison, before: list[Subject]) -> Statement | None:
+    if not before:
+        return None
     before = [subject for subject in before if not _is_in_a_remark(words, subject, comparison)]
     known = [subject for subject in before if subject.analytes][-_NAMES_TRIED:]
     is_rare = bool(before) and names_rare_test(words, before[-1], comparison)

@@ -176,10 +176,12 @@ def _take_next_number(words: Words, comparison: Comparison, levels: Levels | Non
     at = opening = _past_restatement(words, comparison)
     while words.at(at) in _JOINTS:
         at += 1
+    if at == opening:
+        return False
     joint, number = set(words.tokens[opening:at]), at
     while (words.at(number) in operator_roles() or words.at(number) in _CLASS_WORDS) and number not in words.named:
         number += 1
-    following = amount_at(words, number + (words.at(number) == "-"), levels) if joint else None
+    following = amount_at(words, number + (words.at(number) == "-"), levels)
     if following is None or number in words.named:
         return False
     closing, _ = operator_before(words, number, at)
@@ -242,7 +244,8 @@ def _take_closing_words(words: Words, comparison: Comparison) -> None:
         if words.at(at) in ("years", "yrs"):
             comparison.amounts, at = [first._replace(unit="years")], at + 1
         comparison.end = at
-    at += next((len(tail) for tail in _TAILS if words.tokens[at : at + len(tail)] == tail), 0)
+    token = words.at(at)
+    at += next((len(tail) for tail in _TAILS if tail[0] == token and words.tokens[at : at + len(tail)] == tail), 0)
     if at - 1 not in words.named:
         comparison.end = at
     aside = at + (words.at(at) in OPENERS or words.at(at) == ",")

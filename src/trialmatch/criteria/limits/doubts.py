@@ -34,6 +34,8 @@ def with_doubts(requirement: Node, text: str, barred: bool) -> Node:
         for atom, wanted in atoms_of(requirement)
         if isinstance(atom, Limit) and atom.analyte != "age" and wanted is not None
     ]
+    if not demands:
+        return requirement
     text, safety = text[:_LONGEST_CRITERION].lower(), limit_rules().doubts.safety_tests
     odd, rivals = {demand for demand in demands if _fails_the_healthy(*demand)}, _rivals(demands)
     choice = "several" if barred else "some"

@@ -51,7 +51,8 @@ def reaches(words: Words, subject: Subject, comparison: Comparison) -> bool:
     if words.at(subject.end) in ("or", "and") and comparison.start == subject.end + 1 and is_counted:
         return False  # the number opens the next item
     if is_a_grade(words, comparison):
-        return analytes()[subject.analytes[0]].discrete and not between
+        key = subject.analytes[0]  # "pain grade 2" is a toxicity's grade, and no score
+        return analytes()[key].discrete and key not in limit_rules().easily_confused and not between
     if not comparison.amounts:
         is_one_word = comparison.end - comparison.start == 1
         return not subject.is_diagnosis and len(between) <= (0 if is_one_word else 2)

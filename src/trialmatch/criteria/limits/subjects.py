@@ -25,7 +25,8 @@ def find_subjects(words: Words) -> list[Subject]:
     users, harmless, elided = name_index().users, name_rules().harmless, limit_rules().elided
     stems = words.stems
     known, others, end = [], [], 0
-    last = max((at for at, word in enumerate(stems) if word in users and word not in harmless), default=-1)
+    telling = (users.keys() & stems) - harmless
+    last = next((at for at in reversed(range(words.count)) if stems[at] in telling), -1) if telling else -1
     for start, word in enumerate(stems[: last + 1]):
         if (
             word in elided

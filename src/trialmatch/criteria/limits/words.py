@@ -163,7 +163,8 @@ class Words:
 
     def is_joined(self, position: int) -> bool:
         """Whether no space comes before this word."""
-        return 0 < position < self.count and self.offsets(position - 1, position)[1] == self.starts[position]
+        starts, last = self.starts, position - 1
+        return 0 < position < self.count and starts[last] + len(self.tokens[last]) == starts[position]
 
     def outside_brackets(self, start: int, end: int) -> list[str]:
         """Without the asides that open and close in this stretch."""
