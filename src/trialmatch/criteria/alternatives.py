@@ -33,10 +33,11 @@ def _merged(before: list[Piece], joiners: set[str], after: list[Piece]) -> list[
     if not roles.issubset(_WIDEST_FIRST) or (_ends_a_term(before) and _opens_a_term(after)):
         return []
     if roles == {"qualifier"}:
-        is_in_a_list = joiners == {"comma"} and "or" in roles_of(after[1:7])
+        is_in_a_list = joiners == {"comma"} and roles_of(after[1:2]) <= JOINERS and "or" in roles_of(after[1:7])
         if "or" in joiners or is_in_a_list:
             return [Piece("qualifier", first.start, second.end, first.text, first.value + second.value)]
-    if "qualifier" in roles and "or" not in joiners:
+    is_current_or_active = "current" in roles and ("active",) in (first.value, second.value)
+    if "qualifier" in roles and ("or" not in joiners or is_current_or_active):
         return [first, second]
     # "Active or prior" asks for no more than "prior".
     return [min(first, second, key=lambda piece: _WIDEST_FIRST.index(piece.role))]

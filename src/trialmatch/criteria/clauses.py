@@ -8,8 +8,19 @@ from trialmatch.criteria.atoms import Has, Limit, Manual, Unread
 from trialmatch.criteria.frames import Frame
 from trialmatch.criteria.lists import read_exception, read_list, read_premise_pieces
 from trialmatch.criteria.pieces import JOINERS, STANCES, Piece, is_idle, opening_role, position_of, roles_of, words_of
-from trialmatch.criteria.tree import AllOf, IfThen, Node, all_of, analytes_of, atoms_of, hedged
+from trialmatch.criteria.tree import (
+    AllOf,
+    IfThen,
+    Node,
+    all_of,
+    analytes_of,
+    atoms_of,
+    hedged,
+    terms_of,
+    with_terms_changed,
+)
 from trialmatch.text.senses import mentions
+from trialmatch.vocabulary.courses import is_among
 
 _PEOPLE = frozenset({"person", "male", "female", "fertile", "infertile"})
 _LONGEST_LABEL = 14
@@ -73,6 +84,10 @@ def _clause(pieces: list[Piece]) -> Clause:
     stance = next((piece.role for piece in own if piece.role in STANCES), "")
     if opening_role(pieces) == "exception" and stance not in ("must", "must_not", "barred"):
         return Clause("exception", pieces)
+    if opening_role(pieces) == "negation" and any(
+        mentions(piece.text, "required") for piece in own if piece.role == "must"
+    ):
+        stance = "waived"  # "no test is required"
     if stance in ("allowed", "waived"):
         return Clause("permission" if stance == "allowed" else "waiver", pieces)
     return Clause("stated" if stance or opening_role(pieces) == "negation" else "plain", pieces, joiner)
@@ -91,6 +106,8 @@ def read_clause(pieces: list[Piece], frame: Frame) -> Node | None:
         pieces = [replace(piece, role="negation") if piece is pieces[cut] else piece for piece in pieces]
         cut = None
     node = _read_with_premise(pieces[:cut], frame)
+    if node and frame.barred and _goes_on_with_and(pieces[:cut]):
+        node = with_terms_changed(node, lambda has: hedged(has, "the trial bars this only with what follows it"))
     if node is None or cut is None:
         return node
     spared = pieces[cut:]
@@ -109,6 +126,17 @@ def read_clause(pieces: list[Piece], frame: Frame) -> Node | None:
         if others
         else hedged(node, "an exception may apply")
     )
+
+
+def _goes_on_with_and(pieces: list[Piece]) -> bool:
+    """In "took A, B or C, and was taken off it" the last statement narrows the whole list."""
+    opens_a_statement = [
+        at for at, piece in enumerate(pieces[:-1]) if piece.role in JOINERS and pieces[at + 1].says("verb")
+    ]
+    if len(opens_a_statement) != 1 or pieces[opens_a_statement[0]].role != "and":
+        return False
+    roles = roles_of(pieces[: opens_a_statement[0]])
+    return roles >= {"term", "or"} and roles.isdisjoint({"judgement", "semicolon", "colon"})
 
 
 def _list_resumes(spared: list[Piece]) -> int | None:
@@ -224,6 +252,8 @@ def _read_plain(pieces: list[Piece], frame: Frame) -> Node | None:
     rest = pieces[negation + 1 :]
     node = read_list(rest, replace(frame, denied=True))
     if node is None or roles_of(rest[:3]) & {"past", "current", "another", "qualifier", "allergy"}:
+        return node
+    if any(has.window and has.window.within and is_among(has.concepts, "washed_out") for has in terms_of(node)):
         return node
     if any(isinstance(atom, Has) for atom, _ in atoms_of(node)) or isinstance(node, Manual):
         return hedged(node, "the trial may exclude the lack of this instead")

@@ -5,6 +5,7 @@ from itertools import pairwise
 from msgspec import Struct
 from msgspec.structs import replace
 
+from trialmatch.criteria.atoms import Atom, Limit, Stage
 from trialmatch.criteria.pieces import (
     IDLE,
     JOINERS,
@@ -17,7 +18,10 @@ from trialmatch.criteria.pieces import (
     words_of,
 )
 from trialmatch.criteria.terms import kind_of
+from trialmatch.criteria.tree import atoms_of
 from trialmatch.text.senses import mentions
+from trialmatch.vocabulary.concepts import ancestors
+from trialmatch.vocabulary.courses import courses, is_among
 
 ELABORATING = frozenset({"example", "definition", "colon", "items"})
 _RIDERS = frozenset({"aside", "remark", "judgement", "manual", "planned", "premise", "negation"})
@@ -28,6 +32,7 @@ class Conjunct(Struct):
     joiner: str = ""  # to the one before: or, and, but, comma, semicolon; "" for the first
     is_set_off: bool = False  # the joiner follows a comma or is in capitals, so it binds loosely
     is_negated: bool = False
+    negation_ends: bool = False  # "drug-free" and "non-smoker" deny nothing that follows
     has_borrowed_head: bool = False
     pieces: list[Piece] = []
     brackets: list[list[Piece]] = []
@@ -98,9 +103,11 @@ def conjuncts_of(pieces: list[Piece], barred: bool) -> list[Conjunct]:
         elif current.rider and not (piece.role == "test" and current.rider_role == "aside"):
             current.rider.append(piece)
         elif piece.role == "negation_after" or (piece.role == "negation" and _only_modifies(current.pieces)):
-            current.is_negated = True
+            current.is_negated, current.negation_ends = True, piece.role == "negation_after" or piece.says("non")
         elif piece.role == "negation" and not barred:
             conjuncts.append(Conjunct("but", is_negated=True))
+        elif piece.says("who") and not barred and _goes_on_to_a_treatment(current, pieces[index:]):
+            conjuncts.append(Conjunct("but"))
         elif piece.role in _RIDERS:
             current.rider.append(piece)
         else:
@@ -108,15 +115,56 @@ def conjuncts_of(pieces: list[Piece], barred: bool) -> list[Conjunct]:
     conjuncts = [conjunct for conjunct in conjuncts if not conjunct.is_blank()]
     for before, conjunct in pairwise(conjuncts):
         _lend_head(before, conjunct)
+        _lend_treatment(before, conjunct)
     for conjunct, before in pairwise(reversed(conjuncts)):
         _lend_term(before, conjunct)
+    for index in range(len(conjuncts) - 1, 0, -1):
+        if _only_grades(conjuncts[index], conjuncts[index - 1]):
+            grade, before = conjuncts.pop(index), conjuncts[index - 1]
+            conjuncts[index - 1] = replace(
+                grade,
+                joiner=before.joiner,
+                is_set_off=before.is_set_off,
+                is_negated=before.is_negated,
+                pieces=before.pieces + grade.pieces,
+                brackets=before.brackets + grade.brackets,
+            )
     return conjuncts
 
 
+def _only_grades(conjunct: Conjunct, before: Conjunct) -> bool:
+    """ "Heart failure, NYHA class IV" and "hypertension, uncontrolled" each name one thing."""
+    if conjunct.joiner != "comma" or conjunct.is_negated or before.rider or before.elaboration or before.having("test"):
+        return False
+    diseases = tuple(term.value[0] for term in before.having("term") if kind_of(term) == "condition")
+    if not diseases or not roles_of(conjunct.pieces) <= IDLE | {"qualifier", "test", "duration"}:
+        return False
+    tests = [atom for test in conjunct.having("test") for atom, _ in atoms_of(test.value)]
+    return all(_grades(test, diseases) for test in tests) and bool(conjunct.having("qualifier", "test"))
+
+
+def _grades(test: Atom, diseases: tuple[str, ...]) -> bool:
+    scale = courses().grades.get(test.analyte) if isinstance(test, Limit) else None
+    return isinstance(test, Stage) or bool(scale and any(ancestors(each).intersection(scale.of) for each in diseases))
+
+
 def _only_leads_in(current: Conjunct, before: Conjunct) -> bool:
-    """In "no diabetes and any of the following" the list is a further demand, not a gloss on diabetes."""
-    is_further = before.is_negated and current.joiner == "and" and bool(current.having("any_listed", "all_listed"))
+    """In "diabetes and any of the following" the list is a further demand, not a gloss on diabetes."""
+    is_further = current.joiner in ("and", "or") and bool(current.having("any_listed", "all_listed"))
     return is_idle(current.pieces) and not (current.rider or current.is_negated or is_further)
+
+
+def _goes_on_to_a_treatment(current: Conjunct, rest: list[Piece]) -> bool:
+    """ "Lung cancer who have had chemotherapy" asks for two things."""
+    named = next((piece for piece in rest if piece.role in _RIDERS | JOINERS | {"term", "courses"}), None)
+    is_a_treatment = named is not None and (
+        named.role == "courses" or (named.role == "term" and kind_of(named) != "condition")
+    )
+    return (
+        is_a_treatment
+        and not current.is_negated
+        and any(kind_of(term) == "condition" for term in current.having("term"))
+    )
 
 
 def _only_modifies(pieces: list[Piece]) -> bool:
@@ -147,13 +195,16 @@ def _take_bracket(conjunct: Conjunct, inside: list[Piece]) -> None:
 
 def _begin_next(conjuncts: list[Conjunct], joiner: Piece, rest: list[Piece], barred: bool) -> None:
     current = conjuncts[-1]
-    if current.is_blank():
+    if current.joiner == "or" and current.rider_role == "premise" and not current.pieces and joiner.role == "comma":
+        conjuncts[-1] = Conjunct("or", is_set_off=True)  # "or, if there is one, …"
+    elif current.is_blank():
         if len(conjuncts) > 1 and joiner.role not in ("comma", "semicolon"):
             current.joiner, current.is_set_off = joiner.role, True
     elif current.rider and not _starts_afresh(current, joiner, rest, barred):
         current.rider.append(joiner)
     elif _only_modifies(current.pieces) and not current.rider and not current.having("male", "female"):
-        return
+        if current.having("anchor") and current.joiner == "and" and joiner.role == "or":
+            current.joiner = "or"  # "… and received a study drug, or …"
     else:
         conjuncts.append(Conjunct(joiner.role, is_set_off=joiner.role == "or" and joiner.text.isupper()))
 
@@ -193,10 +244,13 @@ def _closing_time(conjunct: Conjunct) -> list[Piece]:
     """In "A, or B such as C, within 3 months" the time is for the whole list."""
     durations = [piece for piece in conjunct.elaboration if piece.role == "duration"]
     closes = len(durations) == 1 and is_idle(conjunct.elaboration[conjunct.elaboration.index(durations[0]) + 1 :])
-    is_of_treatments = any(kind_of(term) != "condition" for term in conjunct.having("term")) or conjunct.having(
-        "treatment"
+    terms = conjunct.having("term")
+    is_of_events = any(kind_of(term) != "condition" or is_among(term.value, "episodes") for term in terms)
+    return (
+        durations
+        if closes and (is_of_events or conjunct.having("treatment")) and not conjunct.having("duration")
+        else []
     )
-    return durations if closes and is_of_treatments and not conjunct.having("duration") else []
 
 
 def _sets_off_a_clause(pieces: list[Piece], comma: int) -> bool:
@@ -226,6 +280,19 @@ def _lend_head(before: Conjunct, conjunct: Conjunct) -> None:
         and not before.having("duration")
     ):
         conjunct.pieces, conjunct.has_borrowed_head = [*head, tail[0], *conjunct.pieces], True
+
+
+def _lend_treatment(before: Conjunct, conjunct: Conjunct) -> None:
+    """ "Medication for depression or anxiety" does not bar untreated anxiety."""
+    term = position_of(before.pieces, {"term"})
+    opening = [piece for piece in before.pieces[: term or 0] if piece.role != "qualifier"]
+    treatment = position_of(opening, {"treatment", "courses"})
+    if term is None or treatment is None or not any(piece.says("for") for piece in opening[treatment:]):
+        return
+    own = conjunct.having("term")
+    is_listed = conjunct.joiner in ("or", "comma") and conjunct.is_bare() and not conjunct.is_negated
+    if is_listed and own and kind_of(own[0]) == kind_of(before.pieces[term]) == "condition" and not before.tail():
+        conjunct.pieces = [*opening, *conjunct.pieces]
 
 
 def _lend_term(before: Conjunct, conjunct: Conjunct) -> None:

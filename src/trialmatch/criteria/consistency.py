@@ -6,9 +6,21 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from trialmatch.criteria.atoms import STUDIED, STUDY_TREATMENT, Always, Atom, Has, Limit, Manual, Sex, Stage, Unread
+from trialmatch.criteria.atoms import (
+    STUDIED,
+    STUDY_TREATMENT,
+    TREATMENTS,
+    Atom,
+    Has,
+    Limit,
+    Manual,
+    Sex,
+    Stage,
+    Unread,
+    Window,
+)
 from trialmatch.criteria.lab_lists import turns_away_the_healthy
-from trialmatch.criteria.tree import AllOf, Node, Not, Requirement, atoms_of, hedged, rewritten
+from trialmatch.criteria.tree import AllOf, Node, Not, Requirement, any_of, atoms_of, hedged, rewritten
 from trialmatch.text.senses import mentions
 from trialmatch.vocabulary.concepts import ancestors
 from trialmatch.vocabulary.courses import courses, families_of, is_among
@@ -20,6 +32,7 @@ CONTRADICTS = "another criterion seems to ask for the opposite"
 class _Trial:
     studied: tuple[str, ...]
     required: frozenset[str]  # every diagnosis and treatment that some criterion asks for
+    ongoing: frozenset[str]  # those of them that it may ask to go on
     drugs: tuple[str, ...]
     is_oncology: bool
 
@@ -32,34 +45,20 @@ def reconciled(
     trial = _trial_of([pair for own in atoms for pair in own], diseases, drugs)
     clashing = _clashing_tests(requirements) | _misfiled_tests(atoms)
 
-    in_formulas = {limit for own in atoms for limit in _formula_terms([atom for atom, _ in own])}
-
     def settled(atom: Atom, wanted: bool) -> Node:
-        if atom in in_formulas:
-            return Always()
         if isinstance(atom, Has):
             return _settled(atom, wanted, trial)
         return hedged(atom, CONTRADICTS) if atom in clashing else atom
 
     nodes = [
         rewritten(requirement.node, settled, premises=True)
-        if any(isinstance(atom, Has) or atom in clashing or atom in in_formulas for atom, _ in own)
+        if any(isinstance(atom, Has) or atom in clashing for atom, _ in own)
         else requirement.node
         for requirement, own in zip(requirements, atoms, strict=True)
     ]
     for position in _for_different_cancers(requirements):
         nodes[position] = hedged(nodes[position], "this may be for one of several cancers")
     return [replace(requirement, node=node) for requirement, node in zip(requirements, nodes, strict=True)]
-
-
-def _formula_terms(atoms: list[Atom]) -> Iterator[Limit]:
-    """In "BMI (weight/height²) of 18 to 35" the numbers are not those of weight and height."""
-    limits = [atom for atom in atoms if isinstance(atom, Limit)]
-    for result in limits:
-        terms = courses().formulas.get(result.analyte, ())
-        yield from (
-            each for each in limits if each.analyte in terms and (each.low, each.high) == (result.low, result.high)
-        )
 
 
 def _trial_of(atoms: list[tuple[Atom, bool | None]], diseases: tuple[str, ...], drugs: tuple[str, ...]) -> _Trial:
@@ -70,16 +69,19 @@ def _trial_of(atoms: list[tuple[Atom, bool | None]], diseases: tuple[str, ...], 
     general = {each for concept in named for each in ancestors(concept) - {concept}}
     studied = tuple(sorted(named - (general & set(courses().groups["tumours"]))))
     required = frozenset(each for atom in asked if atom.kind not in ("allergy", "family") for each in atom.concepts)
+    ongoing = frozenset(each for atom in asked if atom.window != Window() for each in atom.concepts)
     has_signs = any(
         isinstance(atom, Stage) or (isinstance(atom, Limit) and atom.analyte in courses().oncology_scales)
         for atom, _ in atoms
     )
-    return _Trial(studied, required, drugs, is_among(studied, "tumours") or has_signs)
+    return _Trial(studied, required, ongoing, drugs, is_among(studied, "tumours") or has_signs)
 
 
 def _settled(atom: Has, wanted: bool, trial: _Trial) -> Node:
     if STUDIED in atom.concepts:
         return replace(atom, concepts=trial.studied or ("cancer",)) if trial.studied or wanted else Unread(atom.words)
+    if STUDIED in atom.given_for:
+        atom = replace(atom, given_for=trial.studied or ("cancer",))
     if atom.words == STUDY_TREATMENT and trial.drugs:
         return replace(atom, concepts=trial.drugs)
     if (
@@ -98,6 +100,13 @@ def _settled(atom: Has, wanted: bool, trial: _Trial) -> Node:
         and not (atom.window and atom.window.within)
     ):
         return Manual(atom.words)  # "seen on MRI" does not bar having had an MRI
+    if trial.is_oncology and atom.concepts and (meant := courses().in_oncology.get(atom.concepts[0])):
+        return any_of(
+            [
+                replace(atom, concepts=meant, besides_studied=None),
+                hedged(atom, "the trial may mean only its cancer there"),
+            ]
+        )
     covered = [each for each in trial.studied if not ancestors(each).isdisjoint(atom.concepts)]
     if atom.kind == "condition":
         is_any_cancer = not set(atom.concepts).isdisjoint((*courses().groups["tumours"], "solid-tumor"))
@@ -108,7 +117,9 @@ def _settled(atom: Has, wanted: bool, trial: _Trial) -> Node:
         atom = replace(atom, besides_studied=None)
     is_dated = atom.window and atom.window.within and (atom.kind != "condition" or is_among(atom.concepts, "episodes"))
     is_narrowed = atom.qualifiers or atom.residue or atom.given_for or atom.over_mg or atom.count > 1 or is_dated
-    if not is_narrowed and any(not ancestors(each).isdisjoint(atom.concepts) for each in (*trial.required, *covered)):
+    is_concurrent = atom.kind in TREATMENTS and atom.window is not None and atom.window.current
+    asked = (*(trial.ongoing if is_concurrent else trial.required), *covered)
+    if not is_narrowed and any(not ancestors(each).isdisjoint(atom.concepts) for each in asked):
         return hedged(atom, CONTRADICTS)
     return atom
 

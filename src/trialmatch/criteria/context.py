@@ -2,6 +2,7 @@
 
 from trialmatch.criteria.pieces import JOINERS, Piece, roles_of
 from trialmatch.criteria.terms import kind_of
+from trialmatch.criteria.tree import analytes_of
 from trialmatch.text.senses import mentions, words_for
 from trialmatch.vocabulary.courses import is_among
 from trialmatch.vocabulary.linker import lookup
@@ -14,9 +15,29 @@ _UNSURE_ROLES = frozenset(
 
 def settle_in_context(pieces: list[Piece]) -> None:
     for index, piece in enumerate(pieces):
+        if piece.role == "filler" and piece.says("than") and _follows_another(pieces[max(0, index - 5) : index]):
+            piece.role = "exception"  # "any other kind of diabetes than type 2"
+        if piece.role in ("aside", "with", "detail"):
+            _settle_tie(pieces[:index], piece, pieces[index + 1 : index + 7])
         if piece.role in _UNSURE_ROLES or piece.says("type"):
             after = [each for each in pieces[index + 1 : index + 6] if each.text != "-"]
             _settle(pieces[max(0, index - 3) : index], piece, after)
+
+
+def _follows_another(earlier: list[Piece]) -> bool:
+    return "another" in roles_of(earlier) and earlier[-1].role in ("term", "illness", "treatment")
+
+
+def _settle_tie(earlier: list[Piece], piece: Piece, after: list[Piece]) -> None:
+    if piece.says("diagnosed_with"):
+        piece.role = "with"
+    elif piece.says("treated_with") and earlier and earlier[-1].says("was") and "term" not in roles_of(earlier):
+        piece.role = "past"
+    elif piece.says("as_measured_by") and "term" in roles_of(earlier[-3:]) and "test" not in roles_of(earlier):
+        named = next(
+            (each for each in after if each.role in JOINERS | {"test", "term"} or piece.role == "detail"), piece
+        )
+        piece.role = "definition" if named.role == "test" and analytes_of(named.value) else piece.role
 
 
 def _settle(earlier: list[Piece], piece: Piece, after: list[Piece]) -> None:

@@ -23,7 +23,7 @@ from trialmatch.criteria.heads import linked_terms
 from trialmatch.criteria.narrowing import counted, has_of
 from trialmatch.criteria.pieces import Piece, words_of
 from trialmatch.criteria.terms import NAMING_TAGS, kind_of
-from trialmatch.criteria.tree import Defined, Node, all_of, analytes_of, hedged, negated, rewritten
+from trialmatch.criteria.tree import Defined, Node, all_of, analytes_of, atoms_of, hedged, negated, rewritten
 from trialmatch.text.qualifiers import qualifiers
 from trialmatch.text.senses import words_for
 from trialmatch.vocabulary.courses import courses, is_among
@@ -40,6 +40,8 @@ def statement_of(conjunct: Conjunct, frame: Frame) -> Node | None:
     terms = [piece for piece in pieces if piece.role == "term"]
     disease = next((term.value for term in terms if kind_of(term) == "condition"), ())
     tests = [placed(piece.value, frame.duration, disease) for piece in conjunct.having("test")]
+    if _tells_what_was_treated(conjunct):
+        tests = [hedged(test, "this may be the stage at an earlier treatment") for test in tests]
     if has_limit and frame.barred and len(terms) == 1 and _is_defined_by_tests(disease):
         return Defined(Has("condition", disease, terms[0].text), all_of(tests))
     if terms:
@@ -66,6 +68,17 @@ def placed(test: Node, duration: Piece | None, disease: tuple[str, ...] = ()) ->
     return rewritten(test, place) if window or disease else test
 
 
+def _tells_what_was_treated(conjunct: Conjunct) -> bool:
+    """ "After therapy for stage I disease"."""
+    return any(
+        treatment.role in ("treatment", "term")
+        and tie.says("for")
+        and test.role == "test"
+        and any(isinstance(atom, Stage) for atom, _ in atoms_of(test.value))
+        for treatment, tie, test in zip(conjunct.pieces, conjunct.pieces[1:], conjunct.pieces[2:], strict=False)
+    )
+
+
 def _is_defined_by_tests(disease: tuple[str, ...]) -> bool:
     return is_among(disease, "defined_by_tests") and not is_among(disease, "tumours")
 
@@ -79,12 +92,8 @@ def _healthy(words: str) -> Node:
 
 def _unlinked(conjunct: Conjunct, frame: Frame) -> Node | None:
     words = conjunct.having("word")
-    if (
-        words
-        and not any(map(str.isalpha, words_of(conjunct.having("word", "illness", "treatment", "qualifier"))))
-        and conjunct.joiner
-    ):
-        return None  # the "3" of "visits 2 and 3"
+    if words and not any(map(str.isalpha, words_of(conjunct.having("word", "illness", "treatment", "qualifier")))):
+        return None if conjunct.joiner else Unread(words_of(conjunct.pieces))  # the "3" of "visits 2 and 3"
     if frame.kind == "allergy":
         return has_of((), words_of(words) or STUDY_TREATMENT, "allergy", [], frame)
     if words:

@@ -39,7 +39,7 @@ def elaborated(head: Node | None, details: Node | None, frame: Frame, lead: str,
         return hedged(head, "its definition was not understood") if lead == "definition" and frame.barred else head
     if _are_vague(head_atoms):
         if isinstance(head, Unread) and frame.barred and pattern_for("sets_terms").search(head.words):
-            details = with_terms_changed(details, _unless_timed)
+            details = with_terms_changed(details, unless_timed)
         return all_of([head, details]) if isinstance(head, Manual) and frame.barred else details
     if not named:
         return _test_elaborated(head, details, frame, lead, is_bracket)
@@ -50,6 +50,9 @@ def elaborated(head: Node | None, details: Node | None, frame: Frame, lead: str,
         head = rewritten(
             head, lambda atom, _: Always() if isinstance(atom, Limit) and atom.analyte == "tumor_size" else atom
         )
+    signs = (courses().shown_by.get(each) for has in named for each in has.concepts)
+    if len(head_atoms) == 1 and any(sign and sign.analyte in analytes_of(details) for sign in signs):
+        return details  # "obese (BMI above 30)" needs no diagnosis
     if not _has_tests(head_atoms) and not any(
         has.concepts and (has.kind == "condition" or not has_tests) for has in named
     ):
@@ -66,10 +69,11 @@ def _adds_nothing(atom: Atom, repeated: list[Has]) -> bool:
 
 def _bar_elaborated(head: Node, named: list[Has], details: Node, lead: str, is_bracket: bool) -> Node:
     detail_atoms = _asked(details)
-    if _has_tests(detail_atoms) and not any(isinstance(atom, Has) for atom in detail_atoms):
+    are_treatments = all(has.kind in TREATMENTS for has in terms_of(details))
+    is_set_by_tests = are_treatments and is_among(named[0].concepts, "defined_by_tests")
+    if _has_tests(detail_atoms) and (is_set_by_tests or not any(isinstance(atom, Has) for atom in detail_atoms)):
         defined = Defined(with_terms_changed(head, lambda has: replace(has, qualifiers=(), residue=())), details)
         return all_of([head, defined]) if lead in ("example", "or") else defined
-    are_treatments = all(has.kind in TREATMENTS for has in terms_of(details))
     if named[0].kind == "condition" and are_treatments and lead != "items":
         return head  # "infection requiring therapy, such as antibiotics": the examples are of the therapy
     is_bare_bracket = is_bracket and lead not in ("example", "definition", "or")
@@ -106,13 +110,15 @@ def _as_a_case_of(heads: list[Has], case: Has, lead: str, is_bare_bracket: bool)
         return hedged(case, "this may only describe the disease before it")
     if lead != "items" and not case.given_for:
         case = replace(case, given_for=next((head.given_for for head in heads if head.given_for), ()))
+    if case.concepts in (("surgery",), ("resection",)) and any("anticancer-therapy" in head.concepts for head in heads):
+        case = replace(case, given_for=case.given_for or ("cancer",))
     left_over = " ".join(word for head in treatments for word in head.residue)
     return (
-        _unless_timed(case) if left_over and (lead != "items" or pattern_for("sets_terms").search(left_over)) else case
+        unless_timed(case) if left_over and (lead != "items" or pattern_for("sets_terms").search(left_over)) else case
     )
 
 
-def _unless_timed(has: Has) -> Node:
+def unless_timed(has: Has) -> Node:
     is_untimed = has.kind in TREATMENTS and not (has.window and has.window.within)
     return hedged(has, "the heading sets terms that were not understood") if is_untimed else has
 

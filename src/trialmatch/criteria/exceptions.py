@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from trialmatch.criteria.atoms import STUDIED, Atom, Has, Limit, Manual, Marker, Unread, Window
+from trialmatch.criteria.atoms import STUDIED, TREATMENTS, Atom, Has, Limit, Manual, Marker, Unread, Window
 from trialmatch.criteria.pieces import Piece, words_of
 from trialmatch.criteria.tree import (
     AllOf,
@@ -30,7 +30,27 @@ def excepting(requirement: Node, spared: Node) -> Node:
     """After "except" or "unless". `spared` is true of those whom the requirement does not bind."""
     if narrowed := _without_kinds(requirement, spared, on_terms=False):
         return narrowed
+    if any(has.window and not has.window.current for has in _barred_in(requirement)):
+        # "Except when given concurrently with radiotherapy" speaks of that time, not of today.
+        spared = with_terms_changed(spared, _at_any_time)
     return IfThen(as_premise(spared), None, requirement)
+
+
+def _at_any_time(has: Has) -> Has:
+    return (
+        replace(has, window=Window()) if has.kind in TREATMENTS and has.window in (None, Window(current=True)) else has
+    )
+
+
+def sparing_low_doses(requirement: Node) -> Node:
+    """Where a criterion limits the dose of steroids, its bar on immunosuppressants does not take in a lower one."""
+    limited = tuple(Has(has.kind, has.concepts, has.words) for has in terms_of(requirement) if has.over_mg is not None)
+
+    def sparing(has: Has) -> Has:
+        is_wider = has.kind == "drug" and has.over_mg is None and is_among(has.concepts, "immunosuppressants")
+        return replace(has, unless=tuple(dict.fromkeys(has.unless + limited[:1]))) if is_wider else has
+
+    return with_terms_changed(requirement, sparing) if limited else requirement
 
 
 def permitting(requirement: Node, spared: Node, on_terms: bool) -> Node:
@@ -58,8 +78,8 @@ def permitting(requirement: Node, spared: Node, on_terms: bool) -> Node:
     is_of_a_setting = any(has.kind != "condition" and not has.concepts for has in terms_of(spared))
     if is_of_a_setting and is_among(tuple(concepts_of(requirement)), "therapies"):
         return hedged(requirement, MAY_APPLY)  # no record says that a treatment was "adjuvant"
-    if all(isinstance(atom, Has) for atom in atoms) or (names and not on_terms):
-        cases = [atom for atom in atoms if isinstance(atom, Has)]
+    cases = [atom for atom, wanted in atoms_of(spared) if isinstance(atom, Has) and wanted is not False]
+    if len(cases) == len(atoms) or (any(case.concepts for case in cases) and not on_terms):
         return rewritten(requirement, lambda atom, wanted: atom if wanted else _sparing(atom, cases, on_terms))
     return hedged(requirement, MAY_APPLY)
 

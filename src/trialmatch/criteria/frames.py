@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from trialmatch.criteria.atoms import Window
 from trialmatch.criteria.conjuncts import Conjunct
-from trialmatch.criteria.pieces import TIES, Piece, roles_of
+from trialmatch.criteria.pieces import TIES, Piece, position_of, roles_of
 from trialmatch.criteria.terms import kind_of
 from trialmatch.criteria.tree import analytes_of
 from trialmatch.text.qualifiers import qualifiers
@@ -40,7 +40,8 @@ def frames_of(conjuncts: Sequence[Conjunct], outer: Frame) -> list[Frame]:
     frames: list[Frame] = []
     carried = outer
     for index, conjunct in enumerate(conjuncts):
-        if conjunct.joiner == "semicolon" or (conjunct.joiner == "but" and conjunct.is_negated):
+        goes_on = carried.kind == "allergy" and roles_of(conjunct.pieces[:1]) == {"detail"}  # "…; to taxanes"
+        if (conjunct.joiner == "semicolon" and not goes_on) or (conjunct.joiner == "but" and conjunct.is_negated):
             carried = outer
         carried = _with_polarity(carried, outer, conjuncts, index)
         own, carried = _with_modifiers(
@@ -57,6 +58,8 @@ def _with_polarity(carried: Frame, outer: Frame, conjuncts: Sequence[Conjunct], 
         return replace(outer, barred=not outer.barred, denied=not outer.barred)
     if carried.barred == outer.barred:
         return carried
+    if not outer.barred and _ends_negation(conjuncts, index):
+        return outer
     closing = next((each.joiner for each in conjuncts[index:] if each.joiner != "comma"), "")
     if outer.barred and conjunct.joiner != "or":
         return outer
@@ -69,6 +72,24 @@ def _with_polarity(carried: Frame, outer: Frame, conjuncts: Sequence[Conjunct], 
     if starts_anew or outer.barred or conjunct.joiner == "but" or not conjunct.having("term"):
         return outer
     return replace(carried, is_guess=conjunct.joiner == "and")
+
+
+def _ends_negation(conjuncts: Sequence[Conjunct], index: int) -> bool:
+    """Whether a member is another way in, and no further thing that the "no" before it denies."""
+    conjunct, before = conjuncts[index], conjuncts[index - 1]
+    offers_a_choice = any(piece.says("either") for piece in conjuncts[0].pieces) and not conjuncts[0].is_negated
+    if before.negation_ends or offers_a_choice:
+        return True
+    is_another_test = conjunct.having("test") and (
+        _is_a_second_way(conjuncts, index) or not before.having("test", "term")
+    )
+    has_own_verb = any(piece.says("verb") for piece in conjunct.pieces[:1])
+    return conjunct.joiner == "or" and bool(is_another_test or has_own_verb)
+
+
+def _is_a_second_way(conjuncts: Sequence[Conjunct], index: int) -> bool:
+    """A set-off "or" after a single denial closes no list of denied things."""
+    return conjuncts[index].is_set_off and conjuncts[index - 1].is_negated
 
 
 def _pairs_with_next(conjuncts: Sequence[Conjunct], index: int) -> bool:
@@ -104,14 +125,19 @@ def _with_modifiers(conjunct: Conjunct, carried: Frame, outer: Frame, opens_list
         kind=kind,
         time=time or (outer.time if stated else carried.time),
         duration=duration or (outer.duration if time else carried.duration),
-        qualifiers=_qualifiers(stated, carried, outer, time, duration),
+        qualifiers=_qualifiers(
+            stated,
+            outer if time or _is_a_grave_case(conjunct, outer) else carried,
+            bool(duration) and not _is_paired(conjunct),
+        ),
         another="another" in roles or (carried.another and conjunct.is_bare()),
     )
     leads = {piece.role for piece in pieces[:head]}
+    is_shared = opens_list and "qualifier" in leads and not (time and stated == (("active",),))
     handed_on = replace(
         own,
         is_guess=own.is_guess or (own.barred and "stopped" in leads and not own.denied),
-        qualifiers=outer.qualifiers or (own.qualifiers if not stated or (opens_list and "qualifier" in leads) else ()),
+        qualifiers=own.qualifiers if not stated or is_shared else outer.qualifiers,
         duration=own.duration if not duration or "duration" in leads else outer.duration,
     )
     return own, handed_on
@@ -133,6 +159,8 @@ def _reach_back(conjuncts: Sequence[Conjunct], frames: list[Frame]) -> None:
             and (not is_of_its_own or not conjuncts[index].having("term", "test"))
         ):
             frames[index - 1] = earlier = replace(earlier, duration=later.duration)
+        if earlier.barred and not earlier.qualifiers and (grade := _closing_grade(conjuncts[index])):
+            frames[index - 1] = earlier = replace(earlier, qualifiers=grade)
         terms = conjunct.having("term")
         ends_with_allergy = later.kind == "allergy" and not roles_of(conjuncts[index].pieces[:1]) & {
             "allergy",
@@ -140,6 +168,19 @@ def _reach_back(conjuncts: Sequence[Conjunct], frames: list[Frame]) -> None:
         }
         if ends_with_allergy and terms and kind_of(terms[0]) == "drug" and not earlier.time:
             frames[index - 1] = replace(earlier, kind="allergy")
+
+
+def _closing_grade(conjunct: Conjunct) -> Qualifiers:
+    """In "neuropathy or nerve pain of grade 2" the grade is for both."""
+    term = position_of(conjunct.pieces, {"term"})
+    if term is None or conjunct.joiner != "or" or conjunct.is_set_off or not conjunct.is_bare():
+        return ()
+    after = conjunct.pieces[term + 1 :]
+    return (
+        ()
+        if roles_of(after).intersection(_HEADS)
+        else tuple(piece.value for piece in after if piece.role == "qualifier")
+    )
 
 
 def _with_washout(frame: Frame, conjunct: Conjunct, conjuncts: Sequence[Conjunct]) -> Frame:
@@ -162,15 +203,26 @@ def _with_washout(frame: Frame, conjunct: Conjunct, conjuncts: Sequence[Conjunct
     return frame
 
 
-def _qualifiers(
-    own: Qualifiers, carried: Frame, outer: Frame, time: Window | None, duration: Piece | None
-) -> Qualifiers:
+def _is_a_grave_case(conjunct: Conjunct, outer: Frame) -> bool:
+    """Among the examples of "serious illness", a stroke takes no grade from the example before it."""
+    return bool(outer.qualifiers) and any(is_among(term.value, "always_grave") for term in conjunct.having("term"))
+
+
+def _is_paired(conjunct: Conjunct) -> bool:
+    """In "serious heart or lung disease within a year" the time and the grade are for both."""
+    are_lasting = all(
+        kind_of(term) == "condition" and not is_among(term.value, "episodes") for term in conjunct.having("term")
+    )
+    return conjunct.joiner == "or" and not conjunct.is_set_off and conjunct.is_bare() and are_lasting
+
+
+def _qualifiers(own: Qualifiers, shared: Frame, is_dated: bool) -> Qualifiers:
     """A member with a grade or a time of its own needs none from the list."""
     if any(not qualifiers()[name].of or "condition" in qualifiers()[name].of for group in own for name in group):
         return own
-    if duration:
+    if is_dated:
         return own
-    return own + (outer.qualifiers if time else carried.qualifiers)
+    return own + shared.qualifiers
 
 
 def _is_a_bare_test(conjunct: Conjunct) -> bool:

@@ -6,7 +6,7 @@ from typing import cast
 
 from msgspec.structs import replace
 
-from trialmatch.criteria.atoms import Unread, Window
+from trialmatch.criteria.atoms import STUDIED, Unread, Window
 from trialmatch.criteria.conjuncts import Conjunct
 from trialmatch.criteria.frames import Frame
 from trialmatch.criteria.narrowing import NARROWING_ROLES, counted, has_of, is_lost_on
@@ -14,7 +14,7 @@ from trialmatch.criteria.pieces import TIES, Piece, roles_of, words_of
 from trialmatch.criteria.terms import kind_of
 from trialmatch.criteria.tree import Node, any_of
 from trialmatch.text.qualifiers import qualifiers
-from trialmatch.text.senses import mentions
+from trialmatch.text.senses import mentions, pattern_for
 from trialmatch.vocabulary.concepts import ancestors
 from trialmatch.vocabulary.courses import courses, is_among
 
@@ -29,7 +29,7 @@ class _Description:
 
 def linked_terms(pieces: list[Piece], conjunct: Conjunct, frame: Frame) -> list[Node]:
     """The head term first, then what else the patient must have to fit the words."""
-    own, *tails = _split_at_ties(_with_treatment_named(pieces), frame)
+    own, *tails = _split_at_ties(_with_treatment_named(pieces, frame), frame)
     description = _own_part(own, frame)
     for tie, *tail in tails:
         _take_tail(description, tie, tail, frame)
@@ -72,6 +72,8 @@ def _own_part(pieces: list[Piece], frame: Frame) -> _Description:
 def _take_tail(description: _Description, tie: Piece, tail: list[Piece], frame: Frame) -> None:
     head, is_also = description.head, tie.role == "with"
     term = next((piece for piece in tail if piece.role == "term"), None)
+    if term and _says_no_more(tie, term, head):
+        return
     if term and kind_of(head) == "condition" and term.value[0] in courses().any_treatment:
         term, tail = None, [_as(piece, "treatment", None) if piece is term else piece for piece in tail]
     loose = [piece for piece in tail if piece.role in NARROWING_ROLES]
@@ -82,19 +84,24 @@ def _take_tail(description: _Description, tie: Piece, tail: list[Piece], frame: 
         description.head = term
         description.residue += loose
     elif is_also and term:
-        also = has_of(term.value, term.text, kind_of(term), loose, Frame(frame.barred, qualifiers=stated))
+        shared = frame.duration if frame.barred and kind_of(term) != "condition" else None
+        when = Frame(frame.barred, qualifiers=stated, duration=shared, time=frame.time if frame.barred else None)
+        also = has_of(term.value, term.text, kind_of(term), loose, when)
         description.further.append(any_of([also, unless_unrecorded]) if frame.barred else also)
     elif is_also and not loose and (usual := _usual_treatment(head, tail, frame)):
         description.further.append(any_of([usual, unless_unrecorded]))
-    elif (
-        kind_of(head) != "condition"
-        and (term or "illness" in roles_of(tail))
-        and (reason := _reason_for(term, stated, loose))
-    ):
+    elif kind_of(head) != "condition" and "another" not in roles_of(tail) and (reason := _reason_for(tie, tail, term)):
         description.given_for = reason
     elif loose or roles_of(tail) & {"term", "treatment", "illness", "courses"}:
         narrowing = {*NARROWING_ROLES, "term", "qualifier", *["treatment"] * is_also}
         description.residue += [piece for piece in tail if piece.role in narrowing]
+
+
+def _says_no_more(tie: Piece, term: Piece, head: Piece) -> bool:
+    """ "Pneumonitis on a chest CT", and "a trial with an investigational drug"."""
+    if kind_of(head) == "condition":
+        return tie.says("on") and is_among(term.value, "examinations")
+    return bool(term.value == head.value == ("investigational-therapy",))
 
 
 def _speaks_of_now(head: Piece, conjunct: Conjunct) -> bool:
@@ -111,29 +118,42 @@ def _split_at_ties(pieces: list[Piece], frame: Frame) -> list[list[Piece]]:
         if piece.role in TIES and (len(parts) == 1 or roles_of(parts[-1]) & {"term", "word"}):
             parts.append([])
         # "An asthma study" is not asthma.
-        is_narrowing = frame.barred and not frame.kind and piece.says("study")
+        is_narrowing = (
+            frame.barred
+            and not frame.kind
+            and piece.says("study")
+            and pieces[first].value != ("investigational-therapy",)
+        )
         parts[-1].append(_as(piece, "word", None) if is_narrowing else piece)
     return parts
 
 
 def _usual_treatment(head: Piece, tail: list[Piece], frame: Frame) -> Node | None:
     """An infection "requiring systemic therapy" is shown by an antibiotic."""
-    usual = (drugs for disease, drugs in courses().treated_with.items() if disease in ancestors(head.value[0]))
-    drugs = next(usual, None)
-    if drugs is None or not roles_of(tail) & {"treatment", "courses"}:
+    drugs = _usual_drugs(head)
+    if not drugs or not roles_of(tail) & {"treatment", "courses"}:
         return None
     routes = tuple(piece.value for piece in tail if piece.role == "qualifier")
     return has_of(drugs, words_of(tail), "drug", [], Frame(frame.barred, duration=frame.duration, qualifiers=routes))
 
 
-def _with_treatment_named(pieces: list[Piece]) -> list[Piece]:
+def _usual_drugs(disease: Piece) -> tuple[str, ...]:
+    return next((drugs for each, drugs in courses().treated_with.items() if each in ancestors(disease.value[0])), ())
+
+
+def _with_treatment_named(pieces: list[Piece], frame: Frame) -> list[Piece]:
     """In "therapy for breast cancer" and "cancer treatment" the head is the treatment, not the disease."""
     first = next(index for index, piece in enumerate(pieces) if piece.role == "term")
     if kind_of(pieces[first]) != "condition":
         return pieces
     is_of_tumour = is_among(pieces[first].value, "tumours")
-    for index, piece in enumerate(pieces[: first + 2]):
+    reach = first + 2 + (roles_of(pieces[first + 1 : first + 2]) == {"qualifier"})  # "asthma maintenance therapy"
+    for index, piece in enumerate(pieces[:reach]):
         if piece.role in ("treatment", "courses") and not piece.says("treated"):
+            is_all_said = "word" not in roles_of(pieces) and "term" not in roles_of(pieces[first + 1 :])
+            if frame.barred and is_all_said and not is_of_tumour and _usual_drugs(pieces[first]):
+                requiring = Piece("with", piece.start, piece.start, "")  # read as "X requiring treatment"
+                return [*pieces[:index], *pieces[index + 1 :], requiring, piece]
             if not is_of_tumour:
                 return [*pieces[:index], _as(piece, "word", None), *pieces[index + 1 :]]
             therapy = _as(piece, "term", ("anticancer-therapy",))
@@ -156,13 +176,17 @@ def _is_kind_of(term: Piece, other: Piece) -> bool:
     )
 
 
-def _reason_for(term: Piece | None, stated: tuple[tuple[str, ...], ...], loose: list[Piece]) -> tuple[str, ...]:
+def _reason_for(tie: Piece, tail: list[Piece], term: Piece | None) -> tuple[str, ...]:
     """The cancer, or its spread, that a treatment was for."""
+    stated = [piece.value for piece in tail if piece.role == "qualifier"]
+    names_a_disease = term or "illness" in roles_of(tail)
     spread = {concept for group in stated for name in group for concept in qualifiers()[name].concepts}
-    if loose or (stated and not spread):
+    if not roles_of(tail).isdisjoint(NARROWING_ROLES) or (stated and not spread):
         return ()
     if spread:
-        return tuple(sorted(spread))
+        return tuple(sorted(spread)) if names_a_disease else ()
+    if tie.says("for") and pattern_for("the_studied_disease").search(words_of(tail)):
+        return (STUDIED,)
     return cast(tuple[str, ...], term.value) if term and is_among(term.value, "tumours") else ()
 
 

@@ -8,10 +8,13 @@ from msgspec.structs import replace
 from trialmatch.criteria.atoms import Always, Atom, Has, Limit, Manual, Marker, Stage, Unread
 from trialmatch.criteria.clauses import clauses_of
 from trialmatch.criteria.doses import with_steroid_limit
+from trialmatch.criteria.elaborations import unless_timed
+from trialmatch.criteria.exceptions import sparing_low_doses
 from trialmatch.criteria.frames import Frame
 from trialmatch.criteria.joining import Member, joined, joining_of
 from trialmatch.criteria.lab_lists import without_headings
 from trialmatch.criteria.lexing import pieces_of
+from trialmatch.criteria.limits.doubts import with_doubts
 from trialmatch.criteria.lists import read_exception
 from trialmatch.criteria.pieces import Piece, is_idle, roles_of
 from trialmatch.criteria.sequels import read_sentences
@@ -44,19 +47,25 @@ class ItemReader:
         if node is None:
             is_empty = is_idle(piece for piece in self._pieces() if piece.role != "negation")
             return Unread(self.text) if not is_empty else Manual(self.text) if len(self.text.split()) > 3 else Always()
-        if any(piece.role == "infertile" for piece in self._pieces()):
+        roles = roles_of(self._pieces())
+        if "infertile" in roles:
             doubt = "the trial takes women with and without childbearing potential"
             node = with_terms_changed(
                 node, lambda has: has if is_among(has.concepts, "maternal") else hedged(has, doubt)
             )
-        node = with_steroid_limit(node, self.text)
+        if "must" in roles:
+            node = rewritten(node, _without_duty_to_be_pregnant)
+        if not self._item.children and pattern_for("unstated_time").search(self.text):
+            node = with_terms_changed(node, unless_timed)
+        node = sparing_low_doses(with_steroid_limit(node, self.text))
         if analytes_of(node):
-            node = without_headings(node)
-        asked = [atom for atom, wanted in atoms_of(node) if wanted is not None]
+            node = with_doubts(without_headings(node), self.text, barred)
+        atoms = list(atoms_of(node))
+        asked = [atom for atom, wanted in atoms if wanted is not None]
         ages = {atom for atom in asked if isinstance(atom, Limit) and atom.analyte == "age"}
         if len(ages) > _MOST_AGES_IN_A_LIST and len(analytes_of(node)) > 1:
             return rewritten(node, lambda atom, _: Unread("a table of limits by age") if atom in ages else atom)
-        if not all(isinstance(atom, Manual | Unread) for atom, _ in atoms_of(node)):
+        if not all(isinstance(atom, Manual | Unread) for atom, _ in atoms):
             return node
         return Manual(self.text) if any(isinstance(atom, Manual) for atom in asked) else Unread(self.text)
 
@@ -124,6 +133,12 @@ class ItemReader:
         for pieces in softeners:
             node = node and read_exception(node, pieces)
         return node
+
+
+def _without_duty_to_be_pregnant(atom: Atom, wanted: bool) -> Node:
+    """What a patient must do about pregnancy or nursing is nearly always to avoid it."""
+    is_asked = wanted and isinstance(atom, Has) and is_among(atom.concepts, "maternal")
+    return hedged(atom, "the trial may only ask to avoid this") if is_asked else atom
 
 
 def _closing_joiner(ending: str, may_tie: bool) -> str:

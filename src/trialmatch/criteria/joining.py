@@ -74,7 +74,9 @@ def _barred(members: list[Member], frame: Frame) -> Node:
     )
     is_enumeration = frame.denied or frame.joining == "any" or is_last_of_many
     parts: list[Node] = []
-    for tied in _split(members, lambda member: member.joiner not in ("and", "but")):
+    for tied in _split(
+        members if is_enumeration else _with_choices_tied(members), lambda member: member.joiner not in ("and", "but")
+    ):
         nodes = [member.node for member in tied]
         if (
             len(nodes) == 1
@@ -87,6 +89,16 @@ def _barred(members: list[Member], frame: Frame) -> Node:
         else:
             parts.append(any_of(nodes))
     return all_of(parts)
+
+
+def _with_choices_tied(members: list[Member]) -> list[Member]:
+    """ "Opioid dependence and on methadone or naltrexone" does not bar naltrexone alone."""
+    kinds = [{has.kind for has in terms_of(member.node)} for member in members]
+    if [member.joiner for member in members[1:]] != ["and", "or"] or not (
+        kinds[0] == {"condition"} and kinds[1] == kinds[2] == {"drug"}
+    ):
+        return members
+    return [members[0], members[1]._replace(node=all_of(member.node for member in members[1:]))]
 
 
 def _required(members: list[Member], frame: Frame) -> Node:

@@ -1,13 +1,14 @@
 """A list of descriptions as one requirement: "and" against "or", examples, definitions and riders."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 from msgspec.structs import replace
 
 from trialmatch.criteria.atoms import Has, Manual, Unread
 from trialmatch.criteria.conjuncts import Conjunct, conjuncts_of
 from trialmatch.criteria.descriptions import statement_of
-from trialmatch.criteria.elaborations import elaborated
+from trialmatch.criteria.elaborations import elaborated, unless_timed
 from trialmatch.criteria.exceptions import as_premise, excepting, permitting, with_time_since_cure
 from trialmatch.criteria.frames import Frame, frames_of
 from trialmatch.criteria.joining import Member, joined, joining_of
@@ -31,16 +32,18 @@ from trialmatch.criteria.tree import (
     analytes_of,
     any_of,
     atoms_of,
+    concepts_of,
     hedged,
     negated,
     with_terms_changed,
 )
-from trialmatch.text.senses import mentions
+from trialmatch.text.senses import mentions, pattern_for
 from trialmatch.vocabulary.courses import courses, is_among
 
 _LEAD_IN = frozenset(
     {"example", "definition", "colon", "comma", "listed", "any_listed", "all_listed", "filler", "or", "detail"}
 )
+_ONLY_A_CAUSE = "this may only be the cause of what is barred"
 _OPENS_AN_ASIDE = ("aside", "remark", "manual", "judgement", "negation")
 
 
@@ -103,6 +106,10 @@ def read_premise_pieces(pieces: list[Piece]) -> Node:
 
 def read_exception(requirement: Node, pieces: list[Piece]) -> Node:
     """The requirement as softened by "except …", or by a sentence that permits something."""
+    if concepts_of(requirement) == {"investigational-therapy"} and pattern_for("observational").search(
+        words_of(pieces)
+    ):
+        return requirement  # such a study leaves no investigational treatment on record
     requirement, pieces = with_time_since_cure(
         requirement, [piece for piece in pieces if piece.role != "bracket" or _lists_cases(piece)]
     )
@@ -141,6 +148,8 @@ def _is_exception(inside: list[Piece]) -> bool:
 
 def _read_member(conjunct: Conjunct, frame: Frame, outer: Frame) -> Node | None:
     rider = conjunct.rider_role
+    if rider == "negation" and roles_of(conjunct.rider[:3]) >= {"manual"} and not conjunct.having("term", "test"):
+        rider = "manual"  # "who are not willing"
     statement = statement_of(conjunct, frame)
     is_vague = (
         statement is None
@@ -157,7 +166,7 @@ def _read_member(conjunct: Conjunct, frame: Frame, outer: Frame) -> Node | None:
         ):
             return manual
         node = hedged(node, "it also depends on what no chart shows") if node and not is_vague else manual
-    elif is_vague and (rider == "judgement" or _is_catch_all(conjunct)):
+    elif is_vague and (rider == "judgement" or _is_catch_all(conjunct, frame)):
         node = Manual(words_of([*conjunct.pieces, *conjunct.rider]))
     elif rider == "judgement" and node and not conjunct.having("test"):
         node = hedged(node, JUDGED)
@@ -170,14 +179,17 @@ def _read_member(conjunct: Conjunct, frame: Frame, outer: Frame) -> Node | None:
         node = IfThen(read_premise_pieces(conjunct.rider), node)
     if node is None and rider in ("premise", "negation"):
         return Unread(words_of(conjunct.rider))
+    if node and frame.barred and opening_role(conjunct.pieces) == "cause" and not conjunct.having("test"):
+        node = hedged(node, _ONLY_A_CAUSE)
     return hedged(node, "the wording leaves open whether this is barred") if node and frame.is_guess else node
 
 
-def _is_catch_all(conjunct: Conjunct) -> bool:
+def _is_catch_all(conjunct: Conjunct, frame: Frame) -> bool:
     """ "Any other serious illness" names nothing, and is for a doctor to judge."""
     if conjunct.having("another") and conjunct.having("illness", "treatment") and not conjunct.having("term"):
         return True
-    return bool(conjunct.having("illness") and conjunct.having("qualifier") and not conjunct.having("word"))
+    is_graded_or_listed = conjunct.having("qualifier") or (conjunct.joiner and frame.barred)
+    return bool(conjunct.having("illness") and is_graded_or_listed and not conjunct.having("word"))
 
 
 def _with_elaboration(head: Node | None, inside: list[Piece], conjunct: Conjunct, frame: Frame) -> Node | None:
@@ -195,6 +207,8 @@ def _with_elaboration(head: Node | None, inside: list[Piece], conjunct: Conjunct
         and ("duration" in roles or {"operator", "value"} <= {piece.tag for piece in inside})
     ):
         return with_terms_changed(head, lambda has: hedged(has, "the limit in brackets was not understood"))
+    if is_bracket and head and opening == "waived" and analytes_of(head):
+        return hedged(head, "the trial lifts this limit for some patients")
     if is_bracket and (opening in _OPENS_AN_ASIDE or roles & STANCES or not roles & {"term", "test"}):
         return head
     first = next((index for index, piece in enumerate(inside) if piece.role not in _LEAD_IN), len(inside))
@@ -208,9 +222,41 @@ def _with_elaboration(head: Node | None, inside: list[Piece], conjunct: Conjunct
     only_illustrates = inside[0].role == "example" and not mentions(inside[0].text, "including")
     if details and conjunct.rider_role == "judgement" and only_illustrates:
         details = with_terms_changed(details, lambda has: has if _needs_no_judging(has) else hedged(has, JUDGED))
+    if frame.barred and inside[0].role == "example" and _narrowing_resumes(inside):
+        node = elaborated(head, details, frame, inside[0].role, is_bracket)
+        return node and with_terms_changed(
+            node, lambda has: hedged(has, "the words after the examples may narrow this")
+        )
+    if details and frame.barred and head and not concepts_of(head) and _is_treatment_of_something(conjunct):
+        details = with_terms_changed(details, unless_timed)
+    if head and details and frame.barred and inside[0].role == "example" and _ends_in_a_cause(conjunct):
+        return all_of([head, with_terms_changed(details, lambda has: hedged(has, _ONLY_A_CAUSE))])
     if head and details and conjunct.having("term", "test") and _is_with_those_listed(conjunct):
         return any_of([head, details]) if frame.barred else all_of([head, details])
     return elaborated(head, details, frame, inside[0].role, is_bracket)
+
+
+def _narrowing_resumes(examples: list[Piece]) -> bool:
+    """ "Radiotherapy, including implants, to the pelvis"."""
+    return any(comma.role == "comma" and (tie.says("to") or tie.says("for")) for comma, tie in pairwise(examples))
+
+
+def _is_treatment_of_something(conjunct: Conjunct) -> bool:
+    pieces = [piece for piece in conjunct.pieces if piece.role != "filler"]
+    return any(
+        treatment.role == "treatment" and (tie.says("for") or tie.says("of")) and something.role == "word"
+        for treatment, tie, something in zip(pieces, pieces[1:], pieces[2:], strict=False)
+    )
+
+
+def _ends_in_a_cause(conjunct: Conjunct) -> bool:
+    """After "arrhythmia due to a reversible cause" the examples are of causes."""
+    tail = conjunct.tail()
+    return (
+        bool(tail)
+        and tail[0].role == "cause"
+        and any(kind_of(term) == "condition" for term in conjunct.having("term")[:1])
+    )
 
 
 def _is_with_those_listed(conjunct: Conjunct) -> bool:

@@ -8,12 +8,14 @@ from msgspec.structs import replace
 from trialmatch.criteria.atoms import STUDY_TREATMENT, TREATMENTS, Has, Unread
 from trialmatch.criteria.conjuncts import Conjunct
 from trialmatch.criteria.joining import Member
-from trialmatch.criteria.pieces import TIES, roles_of, words_of
+from trialmatch.criteria.pieces import TIES, Piece, opening_role, roles_of, words_of
 from trialmatch.criteria.terms import kind_of
 from trialmatch.criteria.tree import Node, Not, atoms_of, hedged, terms_of, with_terms_changed
 from trialmatch.text.qualifiers import qualifiers
+from trialmatch.text.senses import words_for
 from trialmatch.vocabulary.concepts import ancestors, breadth
 from trialmatch.vocabulary.linker import normalise
+from trialmatch.vocabulary.sites import sites_in
 
 JUDGED = "the trial leaves this to the investigator"
 _FARTHEST_REACH = 3
@@ -28,6 +30,9 @@ def in_reach_of(before: Conjunct, conjunct: Conjunct, node: Node) -> Node | None
     is_unread = isinstance(node, Unread)
     if is_unread and before.having("term") and not conjunct.having("word"):
         return None
+    if place := _shared_place(before, conjunct):
+        conjunct.pieces[:0] = [Piece("word", 0, 0, place)]  # so that it passes down the list
+        return with_terms_changed(node, partial(_at, normalise(place)))
     if not conjunct.is_set_off or before.joiner == "comma":
         lead = before.lead()
         is_one_word = conjunct.joiner == "or" and len(words_of(conjunct.having("term", "word")).split()) == 1
@@ -54,24 +59,28 @@ def in_reach_of(before: Conjunct, conjunct: Conjunct, node: Node) -> Node | None
     return node
 
 
+def _shared_place(before: Conjunct, conjunct: Conjunct) -> str:
+    """The "pelvic" of "pelvic surgery, trauma or irradiation"."""
+    earlier, own = (words_of(each.having("term", "word")).lower().split() for each in (before, conjunct))
+    is_a_run = len(earlier) == 2 and own and words_for("takes_a_place").issuperset((earlier[1], own[0]))
+    return earlier[0] if is_a_run and sites_in(normalise(earlier[0])) else ""
+
+
 def reached_by(conjunct: Conjunct, node: Node, members: list[Member]) -> list[Member]:
     """ "Effusion or ascites that needs draining" does not bar every effusion."""
     if conjunct.joiner == "semicolon" or (conjunct.has_borrowed_head and not conjunct.rider):
         return members
     if "judgement" in roles_of(conjunct.rider):
-        return _under_judgement(conjunct, members)
-    tail = conjunct.tail()
-    if (
-        not conjunct.having("term", "word")
-        or conjunct.having("another")
-        or not conjunct.is_bare()
-        or conjunct.joiner == "comma"
-    ):
+        return _under_judgement(conjunct, node, members)
+    if conjunct.joiner == "comma" or not (conjunct.is_bare() or opening_role(conjunct.pieces) == "another"):
         return members
     if reason := next((has.given_for for has in terms_of(node) if has.given_for), ()):
         return [
             member._replace(node=with_terms_changed(member.node, partial(_given_for, reason))) for member in members
         ]
+    if not conjunct.having("term", "word") or conjunct.having("another"):
+        return members
+    tail = conjunct.tail()
     is_a_place = bool(tail) and tail[0].role == "detail" and not tail[0].says("for")
     if conjunct.rider_role == "negation" or (tail and not is_a_place):
         doubt = "the words that close the list may narrow this too"
@@ -89,17 +98,18 @@ def reached_by(conjunct: Conjunct, node: Node, members: list[Member]) -> list[Me
 def _at(place: tuple[str, ...], has: Has) -> Has:
     """ "Surgery or injection of the knee" means surgery of the knee. A named operation has its own place."""
     is_general = any(breadth(concept) >= _SMALLEST_GROUP for concept in has.concepts)
-    return replace(has, residue=place) if is_general and not has.residue else has
+    return replace(has, residue=place) if is_general and not has.residue and place != normalise(has.words) else has
 
 
-def _under_judgement(conjunct: Conjunct, members: list[Member]) -> list[Member]:
+def _under_judgement(conjunct: Conjunct, node: Node, members: list[Member]) -> list[Member]:
     """How far back a closing "that would interfere with the study" reaches."""
     is_named = bool(conjunct.having("term", "word")) and not conjunct.having("another")
 
     def is_open_to_judgement(has: Has) -> bool:
         is_dated = bool(has.window and has.window.within)
         is_current = any(qualifiers()[name].current for group in has.qualifiers for name in group)
-        return not is_dated and ((is_named and not has.qualifiers) or (is_a_field(has) and not is_current))
+        is_like_the_last = has.qualifiers in ((), *(last.qualifiers for last in terms_of(node) if is_a_field(has)))
+        return not is_dated and ((is_named and is_like_the_last) or (is_a_field(has) and not is_current))
 
     members = [_doubted(member, JUDGED, is_open_to_judgement) for member in members]
     is_a_pair = conjunct.joiner == "or" and not conjunct.is_set_off and not conjunct.having("another")

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from trialmatch.criteria.tree import Phrase
-from trialmatch.text.senses import words_for
+from trialmatch.text.senses import Sense, words_for
 
 JOINERS = frozenset({"or", "and", "but", "comma", "semicolon"})
 STANCES = frozenset({"must", "must_not", "barred", "allowed", "waived"})
@@ -28,7 +28,7 @@ class Piece(Struct, gc=False):
     value: Any = None  # a test's node, a term's concepts, a qualifier's alternatives, a bracket's pieces
     tag: str = ""  # what the tagger took these words for
 
-    def says(self, sense: str) -> bool:
+    def says(self, sense: Sense) -> bool:
         """Whether its words, as a whole, have this sense of `rules/senses.toml`."""
         return self.text.lower() in words_for(sense)
 

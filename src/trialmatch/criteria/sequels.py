@@ -1,10 +1,11 @@
 """The clauses of one criterion in order. A later one may add a rule, soften the one before, or only explain it."""
 
-from trialmatch.criteria.atoms import Always, Limit, Manual, Marker, Unread
+from trialmatch.criteria.atoms import Always, Has, Limit, Manual, Marker, Unread
 from trialmatch.criteria.clauses import Clause, clauses_of, read_clause
 from trialmatch.criteria.descriptions import placed
 from trialmatch.criteria.exceptions import MAY_APPLY
 from trialmatch.criteria.frames import Frame
+from trialmatch.criteria.lab_lists import turns_away_the_healthy
 from trialmatch.criteria.lists import read_exception, read_list, read_premise_pieces
 from trialmatch.criteria.pieces import STANCES, Piece, is_idle, opening_role, position_of, roles_of, words_of
 from trialmatch.criteria.tree import (
@@ -16,10 +17,11 @@ from trialmatch.criteria.tree import (
     atoms_of,
     concepts_of,
     hedged,
+    terms_of,
     with_terms_changed,
 )
 from trialmatch.text.senses import mentions
-from trialmatch.vocabulary.courses import is_among
+from trialmatch.vocabulary.courses import courses, is_among
 
 _OPENS_A_RULE = ("test", "past", "qualifier", "term", "current", "allergy")
 
@@ -45,6 +47,8 @@ def _with_sequel(node: Node, part: Node, clause: Clause, frame: Frame) -> Node:
         return any_of([node, part])
     if "definition" in roles and frame.barred and analytes_of(part) and not analytes_of(node):
         return _defined_by(node, part)
+    if isinstance(part, IfThen) and isinstance(part.premise, Unread) and _markers_of(part) & _markers_of(node):
+        return node  # "if the urine test is unclear, a serum test is needed"
     if isinstance(part, IfThen) and part.then and _sets_same_limit(node, part.then):
         return IfThen(part.premise, part.then, node)
     if isinstance(part, IfThen) and frame.barred and "must" in roles and _bars_the_same(node, part.premise):
@@ -64,9 +68,21 @@ def _with_sequel(node: Node, part: Node, clause: Clause, frame: Frame) -> Node:
     if clause.stance == "stated" or clause.joiner or "items" in roles or isinstance(node, Unread | Manual):
         return all_of([node, part])
     if opening_role(clause.pieces) in _OPENS_A_RULE and "word" not in roles:
-        stands_alone = frame.barred and roles & {"duration", "past"}
+        stands_alone = roles & {"duration", "past"} if frame.barred else _adds_a_safety_test(node, part)
         return all_of([node, part if stands_alone else hedged(part, "this sentence may only explain the one before")])
     return node
+
+
+def _adds_a_safety_test(node: Node, part: Node) -> bool:
+    """One that the healthy pass, and that cannot be meant in place of the test before it."""
+    added = analytes_of(part)
+    is_safe = added <= courses().healthy_side.keys() - courses().stand_ins and not terms_of(part)
+    is_plain = not any(turns_away_the_healthy(*each) for each in atoms_of(part))
+    return bool(added) and is_safe and is_plain and added.isdisjoint(analytes_of(node))
+
+
+def _markers_of(node: Node) -> set[str]:
+    return {atom.analyte for atom, _ in atoms_of(node) if isinstance(atom, Marker)}
 
 
 def _is_understood(node: Node) -> bool:
@@ -90,6 +106,15 @@ def _sets_same_limit(node: Node, other: Node) -> bool:
     return bool(analytes_of(node)) and analytes_of(node) == analytes_of(other)
 
 
+def _for_those_with_it(admitted: Node) -> Node:
+    """ "People with HIV and no detectable virus are eligible" asks nothing of people without HIV."""
+    first = next((has for has in terms_of(admitted) if has.kind == "condition"), None)
+    if first is None or not is_among(first.concepts, "admitted_on_terms"):
+        return admitted
+    terms = with_terms_changed(admitted, lambda has: Always() if has == first else has)
+    return IfThen(Has(first.kind, first.concepts, first.words), terms)
+
+
 def _lone_permission(pieces: list[Piece], frame: Frame) -> Node:
     """A permission asks for nothing, unless it comes on terms or says whom the trial is for."""
     stance = position_of(pieces, STANCES)
@@ -110,5 +135,6 @@ def _lone_permission(pieces: list[Piece], frame: Frame) -> Node:
             read_premise_pieces(subject), hedged(asked, "permitted on terms") if asked else Unread(words_of(terms))
         )
     if says_who_may_join and not mentions(pieces[stance].text, "also") and "test" in roles_of(subject):
-        return hedged(read_list(subject, frame) or Always(), "the trial may admit others too")
+        admitted = hedged(read_list(subject, frame) or Always(), "the trial may admit others too")
+        return _for_those_with_it(admitted)
     return Always()

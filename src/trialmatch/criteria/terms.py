@@ -12,7 +12,7 @@ from trialmatch.criteria.atoms import Bound, Limit
 from trialmatch.criteria.pieces import JOINERS, Piece
 from trialmatch.criteria.tree import Hedged
 from trialmatch.text.qualifiers import qualifiers
-from trialmatch.text.senses import pattern_for
+from trialmatch.text.senses import pattern_for, words_for
 from trialmatch.text.spans import Span, Tagged
 from trialmatch.vocabulary.concepts import concept
 from trialmatch.vocabulary.courses import courses
@@ -89,7 +89,11 @@ def _make_term(pieces: list[Piece], start: int, end: int, concepts: tuple[str, .
     ):
         return
     roles = [piece.role for piece in covered]
-    if ("or" in roles and roles.count("term") > 1) or roles.count("open") != roles.count("close"):
+    if (
+        roles[0] in JOINERS
+        or ("or" in roles and roles.count("term") > 1)
+        or roles.count("open") != roles.count("close")
+    ):
         return
     first, *rest = covered
     # No record says that a chemotherapy was "adjuvant", so that stays a word beside the treatment.
@@ -143,25 +147,25 @@ def _disorder_of_drug(pieces: list[Piece], index: int) -> Piece | None:
 
 def _completed(pieces: list[Piece], start: int, end: int) -> Piece | None:
     words = " ".join(piece.text for piece in pieces[start:end])
-    guesses: list[str] = []
-    if end < len(pieces) and pieces[end].role in JOINERS:
-        guesses += (f"{words} {head}" for head in _heads_after(pieces, end))
+    heads = list(_heads_after(pieces, end)) if end < len(pieces) and pieces[end].role in JOINERS else []
+    guesses = [f"{words} {head}" for head in heads]
     if start >= 2 and pieces[start - 1].role in JOINERS:
         lender = next((piece for piece in reversed(pieces[max(0, start - 3) : start]) if piece.role == "term"), None)
         if lender and " " in lender.text:
             guesses.append(f"{lender.text.rsplit(' ', 1)[0]} {words}")
-    for guess in guesses:
+    is_of_an_organ = not words_for("like_disease").isdisjoint(heads)  # "liver or kidney problems"
+    for guess in (*guesses, *(f"{words} {head}" for head in words_for("disease") if is_of_an_organ)):
         if concepts := lookup(guess):
             return replace(pieces[start], role="term", end=pieces[end - 1].end, text=guess, value=concepts[:1])
     lent = next((piece for piece in pieces[end : end + 12] if piece.role == "term"), None)
     if (
-        guesses
+        heads
         and lent
         and end - start == 1
         and pieces[start].role == "word"
         and (pieces[start].tag != kind_of(lent) or sites_in(normalise(words)))
     ):
-        return replace(pieces[start], text=guesses[-1], tag=kind_of(lent))
+        return replace(pieces[start], text=f"{words} {heads[-1]}", tag=kind_of(lent))
     return None
 
 
@@ -173,7 +177,7 @@ def _heads_after(pieces: list[Piece], start: int) -> Iterator[str]:
         if piece.role == "term" and len(words := piece.text.split()) > 1:
             yield from (" ".join(words[cut:]) for cut in range(1, len(words)))
             return
-        if piece.role == "term" and pieces[pieces.index(piece) - 1].role in ("word", "qualifier"):
+        if piece.role == "term" and pieces[pieces.index(piece) - 1].role in ("word", "qualifier", "another"):
             yield piece.text
             return
         if piece.role not in JOINERS and piece.role not in ("word", "term", "filler", "another", "qualifier"):

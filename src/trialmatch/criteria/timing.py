@@ -20,7 +20,7 @@ def with_dated_durations(pieces: list[Piece]) -> list[Piece]:
         index += 1
         if piece.role == "duration":
             piece.tag, index = _direction(pieces, index, piece)
-            if _is_a_rate(piece, pieces[index : index + 1], kept):
+            if _is_a_rate(piece, pieces[index : index + 1], kept) or _is_a_short_course(piece, kept):
                 piece.role, piece.tag = "word", "rate"  # "15 days per month" is no span of time
             elif piece.value.relation == "within" and piece.tag != "after" and _dates_a_diagnosis(kept):
                 piece.tag = "onset"
@@ -57,6 +57,12 @@ def _is_a_rate(duration: Piece, following: list[Piece], earlier: list[Piece]) ->
     return not depth and any(piece.says("per") and piece.start <= duration.end + 1 for piece in following)
 
 
+def _is_a_short_course(duration: Piece, earlier: list[Piece]) -> bool:
+    """ "Taken for less than 3 months" says how long, not when. "Off it for less than 3 months" says when."""
+    is_a_length = bool(earlier) and earlier[-1].says("for") and mentions(duration.text, "fewer")
+    return is_a_length and roles_of(earlier).isdisjoint({"stopped", "elapsed", "negation_after", "negation"})
+
+
 def _dates_a_diagnosis(earlier: list[Piece]) -> bool:
     start = max((at for at, piece in enumerate(earlier) if piece.role in JOINERS), default=0)
     clause = earlier[start:]
@@ -76,7 +82,7 @@ def _is_anchor(pieces: list[Piece], index: int) -> bool:
 def _anchor_end(pieces: list[Piece], index: int) -> int:
     while index < len(pieces):
         piece = pieces[index]
-        if piece.role in ("or", "and") and index + 1 < len(pieces) and pieces[index + 1].role == "anchor":
+        if piece.role in ("or", "and", "comma") and index + 1 < len(pieces) and pieces[index + 1].role == "anchor":
             index += 1
         elif piece.role in _ENDS_AN_ANCHOR or piece.role in ("judgement", "negation", "remark"):
             break
@@ -110,7 +116,7 @@ def _bounds(found: re.Match[str], relation: str | None, strict: bool) -> tuple[i
     number = int(number_in(found["low"]))
     if found["high"]:
         return number, int(number_in(found["high"]))
-    if relation == "within" or mentions(found["trail"] or "", "or_fewer"):
+    if relation == "within" or mentions(found["trail"] or "", "fewer"):
         return 0, number - strict
     return number + strict, None
 

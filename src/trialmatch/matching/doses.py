@@ -21,7 +21,7 @@ def dose_fit(limit: float, event: Event) -> Fit:
     text = event.text.lower()
     times = max((count for words, count in courses().doses_a_day.items() if words in text), default=0)
     daily = float(doses[-1]) * strength * max(times, 1)
-    if daily > limit and "every other" not in text:
+    if daily > limit and not any(words in text for words in courses().not_daily):
         return FITS
     if times and daily < limit:
         return Fit(Truth.ABSENT, f"which is under {limit:g} mg of prednisone a day")

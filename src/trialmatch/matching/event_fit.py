@@ -50,6 +50,13 @@ def _qualifying_concepts() -> list[tuple[str, ...]]:
 def _other_fits(atom: Has, event: Event, chart: Chart) -> Iterator[Fit]:
     if event.kind == "procedure" and not (event.concepts and atom.concepts):
         yield _named_procedure_fit(atom, event)
+    elif (
+        event.kind == "condition"
+        and not atom.concepts
+        and words_in(atom.words) < words_in(event.text)
+        and " " not in atom.words
+    ):
+        yield Fit(Truth.UNKNOWN, f"which only mentions {atom.words}")
     if atom.besides_studied is not None:
         yield fit_as_another(atom, event, chart)
     for case in atom.unless:
@@ -66,7 +73,7 @@ def _other_fits(atom: Has, event: Event, chart: Chart) -> Iterator[Fit]:
     if (
         event.kind == "drug"
         and "local" in qualifiers_in(event.text)
-        and not (atom.qualifiers or qualifiers_in(atom.words))
+        and not _names_a_route(atom)
         and is_among(atom.concepts, "by_route")
     ):
         yield Fit(Truth.UNKNOWN, "but the trial may mean systemic use only")
@@ -83,6 +90,11 @@ def _other_fits(atom: Has, event: Event, chart: Chart) -> Iterator[Fit]:
         yield Fit(Truth.UNKNOWN, "only suspected", leans=True)
     if atom.kind == "allergy" and not atom.concepts and not words_in(atom.words) <= words_in(event.text):
         yield Fit(Truth.UNKNOWN, f"which may or may not cover {atom.words}")
+
+
+def _names_a_route(atom: Has) -> bool:
+    names = {*qualifiers_in(atom.words), *(name for group in atom.qualifiers for name in group)}
+    return any("local" in (name, *qualifiers()[name].kind_of, *qualifiers()[name].denied_by) for name in names)
 
 
 def _named_procedure_fit(atom: Has, event: Event) -> Fit:
@@ -196,7 +208,8 @@ def _is_borderline(atom: Has, event: Event) -> bool:
     if members is None:
         return False
     is_a_cancer_of_the_organ = is_among(event.concepts, "tumours") and not is_among(atom.concepts, "tumours")
-    return is_a_cancer_of_the_organ or (not atom.qualifiers and not lineage(event.concepts).isdisjoint(members))
+    is_graded = any(courses().ungrading_words.isdisjoint(group) for group in atom.qualifiers)
+    return is_a_cancer_of_the_organ or (not is_graded and not lineage(event.concepts).isdisjoint(members))
 
 
 def _is_said(word: str, said: frozenset[str]) -> bool:

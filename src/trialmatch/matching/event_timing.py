@@ -39,7 +39,8 @@ def time_fit(atom: Has, event: Event, chart: Chart) -> Fit:
     if window.within is not None:
         fit = _within(window.within, event, chart)
         is_older = event.start is not None and event.start[1] < chart.today - window.within
-        if window.of_onset and is_older and fit.truth is Truth.YES:
+        is_of_an_attack = any(each in courses().groups["attacks"] for each in atom.concepts)
+        if (window.of_onset or is_of_an_attack) and is_older and fit.truth is Truth.YES:
             return Fit(Truth.UNKNOWN, f"but it was diagnosed more than {window.within} days ago", leans=False)
         return fit
     if window.recent:

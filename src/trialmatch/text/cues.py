@@ -15,14 +15,14 @@ CueRole = Literal[
     "exception", "premise", "aside", "remark", "judgement", "manual", "planned", "allergy", "family", "another",
     "past", "current", "recent", "suspected", "stopped", "elapsed", "with", "detail", "cause", "illness", "treatment",
     "courses", "other_trial", "healthy", "measurable", "note", "female", "male", "fertile", "infertile", "person",
-    "anchor", "before", "filler",
+    "anchor", "before", "filler", "word",
 ]  # fmt: skip
 
 
 class Cue(Struct, frozen=True, gc=False):
     start: int
     end: int
-    role: str  # a CueRole, "qualifier", or "word" for one that no rule knows
+    role: str  # a CueRole or "qualifier"; "word" also for one that no rule knows
     value: str = ""  # which qualifier
 
 

@@ -12,6 +12,7 @@ from trialmatch.text.senses import words_for
 
 class Qualifier(Rule, frozen=True):
     words: tuple[str, ...]
+    kind_of: tuple[str, ...] = ()
     shown_by: frozenset[str] = frozenset()
     denied_by: frozenset[str] = frozenset()
     of: frozenset[str] = frozenset()
@@ -32,7 +33,7 @@ class Qualifier(Rule, frozen=True):
 def qualifiers() -> dict[str, Qualifier]:
     table = load_rules("qualifiers.toml", dict[str, Qualifier])
     for name, qualifier in table.items():
-        if undefined := (qualifier.shown_by | qualifier.denied_by) - table.keys():
+        if undefined := {*qualifier.shown_by, *qualifier.denied_by, *qualifier.kind_of} - table.keys():
             raise TrialmatchError(f"qualifiers.toml: [{name}] names {min(undefined)}, which is not a qualifier")
     return table
 
@@ -44,13 +45,13 @@ def qualifier_phrases() -> Iterator[tuple[str, str]]:
 @lru_cache(maxsize=50_000)
 def qualifiers_in(entry: str) -> frozenset[str]:
     """Those that a record's entry states. What follows a denial, as in "without severe features", is left out."""
-    found, denying = set(), False
+    found, denying = set[str](), False
     for start, end, name in _table().find(entry):
         if name is None:
             word = entry[start:end].lower()
             denying = word in words_for("denial") or (denying and word not in ",;()")
         elif not denying:
-            found.add(name)
+            found |= {name, *qualifiers()[name].kind_of}
     return frozenset(found)
 
 

@@ -2,32 +2,51 @@
 
 import re
 from functools import cache, lru_cache
+from typing import Literal
 
 from trialmatch.errors import TrialmatchError
 from trialmatch.rulebook import Rule, load_rules
 from trialmatch.text.phrases import WORD
 
+Sense = Literal[
+    "absence", "acute", "addresses", "adequate", "admitted", "after", "ago", "also", "article", "as_measured_by",
+    "at", "below", "but_not", "cancer", "criteria", "demonstrative", "denial", "diagnosed_with", "diagnosis",
+    "disease", "either", "eligible", "exceeding", "exclude", "fewer", "for", "from", "including", "inclusion",
+    "like_disease", "need", "never", "non", "of", "on", "other_than", "per", "plain_if", "plain_no", "prior",
+    "pronoun", "relative", "required", "shares_a_head", "since", "strictly_healthy", "study", "takes_a_place", "than",
+    "to", "treated", "treated_with", "type", "unless", "verb", "was", "who", "within",
+]  # fmt: skip
+PatternName = Literal[
+    "acronym_inside_a_term", "after_item", "after_number", "aim", "binds_next", "breaks_anyway", "closes_with_and",
+    "closes_with_or", "count_range", "count_trail", "cured", "heading_asks", "heading_both", "heading_clause",
+    "heading_criteria", "heading_demands", "heading_goes_on", "heading_limit", "heading_named_criteria",
+    "heading_plain_title", "heading_refers_back", "heading_several", "heading_stem", "label", "lost_break", "modal",
+    "not_had", "observational", "opens_with_or", "ordinal_ending", "outside_ranges", "quantity", "remark",
+    "section_stem", "section_within", "sets_terms", "several_of", "strict_comparison", "the_studied_disease",
+    "unfinished", "unsaid", "unstated_time",
+]  # fmt: skip
+
 _FILE = "senses.toml"
 
 
 class _Senses(Rule, frozen=True):
-    words: dict[str, frozenset[str]]
-    patterns: dict[str, list[str]]
+    words: dict[Sense, frozenset[str]]
+    patterns: dict[PatternName, list[str]]
 
 
 @cache
-def words_for(sense: str) -> frozenset[str]:
+def words_for(sense: Sense) -> frozenset[str]:
     return _senses().words[sense]
 
 
 @lru_cache(maxsize=1 << 14)
-def mentions(text: str, sense: str) -> bool:
+def mentions(text: str, sense: Sense) -> bool:
     """Whether any word of the text has that sense."""
     return not words_for(sense).isdisjoint(WORD.findall(text.lower()))
 
 
 @cache
-def pattern_for(sense: str) -> re.Pattern[str]:
+def pattern_for(sense: PatternName) -> re.Pattern[str]:
     try:
         return re.compile("|".join(_senses().patterns[sense]), re.IGNORECASE)
     except re.error as problem:

@@ -14,7 +14,8 @@ from trialmatch.vocabulary.linker import lookup
 Group = Literal[
     "episodes", "lifelong", "always_grave", "plainly_active", "passing", "therapies", "tumours", "maternal",
     "reproductive", "female_only", "unhealthy", "minor_cancers", "spread", "examinations", "by_route", "symptoms",
-    "steroids", "implied_by_blood_cancer", "defined_by_tests",
+    "steroids", "attacks", "admitted_on_terms", "washed_out", "immunosuppressants", "implied_by_blood_cancer",
+    "defined_by_tests",
 ]  # fmt: skip
 
 
@@ -38,16 +39,19 @@ class Courses(Rule, frozen=True):
     grades: dict[str, Scale]
     shown_by: dict[str, Sign]
     treated_with: dict[str, tuple[str, ...]]
-    formulas: dict[str, tuple[str, ...]]
     borderline: dict[str, tuple[str, ...]]
     any_treatment: tuple[str, ...]
     never_barred_when_healthy: frozenset[str]
     healthy_side: dict[str, Literal["low", "high"]]
     prednisone_equivalents: dict[str, float]
     doses_a_day: dict[str, int]
+    not_daily: tuple[str, ...]
     dose_words: tuple[str, ...]
     settings: frozenset[str]
     course_words: frozenset[str]
+    stand_ins: frozenset[str]
+    ungrading_words: frozenset[str]
+    in_oncology: dict[str, tuple[str, ...]]
     spread_words: frozenset[str]
     oncology_scales: frozenset[str]
     vague_words: frozenset[str]
@@ -70,6 +74,7 @@ def courses() -> Courses:
         grades={analyte: replace(scale, of=_ids(scale.of)) for analyte, scale in rules.grades.items()},
         shown_by={_id(disease): sign for disease, sign in rules.shown_by.items()},
         borderline={_id(group): _ids(members) for group, members in rules.borderline.items()},
+        in_oncology={_id(field): _ids(meant) for field, meant in rules.in_oncology.items()},
         infertile=_ids(rules.infertile),
         any_treatment=_ids(rules.any_treatment),
         treated_with={_id(disease): _ids(drugs) for disease, drugs in rules.treated_with.items()},
