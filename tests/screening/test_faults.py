@@ -77,11 +77,10 @@ def test_a_record_that_breaks_the_program_does_not_stop_the_run(screened, monkey
     assert marked(run) == {"FIT"} and "CLOSE" in set(run.pairs().patient)
 
 
-def test_a_chart_is_freed_once_its_matches_are(site_registry, screened):
-    patient = screened(as_bulk(clinic())).patient("CLOSE")
-    registry = Registry.open(site_registry)
-    registry.search(patient, AS_OF, unmet=True)
-    chart = weakref.ref(registry.search(patient, AS_OF, unmet=True).blocked_for_now[0].chart)
+def test_a_chart_is_freed_once_the_next_patient_is_matched(site_registry, screened):
+    run, registry = screened(as_bulk(clinic())), Registry.open(site_registry)
+    chart = weakref.ref(registry.search(run.patient("CLOSE"), AS_OF, unmet=True).blocked_for_now[0].chart)
+    registry.search(run.patient("FIT"), AS_OF)
     gc.collect()
     assert chart() is None
 

@@ -14,8 +14,8 @@ from trialmatch.errors import TrialmatchError
 from trialmatch.registry.store import Store
 from trialmatch.reports.attrition import attrition_svg
 from trialmatch.reports.masking import MASK, masked_feasibility
-from trialmatch.screening.decisions import quote_of
 from trialmatch.screening.decisions_log import Decision, Person, append
+from trialmatch.screening.decisions_placing import quote_of
 from trialmatch.screening.feasibility import Attrition
 from trialmatch.screening.pairs import pair_of
 from trialmatch.screening.run import Run
@@ -139,6 +139,13 @@ def test_fhir_output_is_valid(screened):
     assert resources[0].identifier[0].value == "SUGAR-1"
     subjects = [(each.individual.reference, each.status) for each in resources[1:-1]]
     assert subjects == [(f"Patient/{key}", "candidate") for key in ("fit", "untested", "close")]
+
+
+def test_the_files_say_how_old_the_registry_is(screened):
+    folder = screened(as_bulk(clinic())).folder
+    (said,) = {row["registry"] for row in csv_rows(folder / "trials.csv")}
+    assert said.startswith("Registry: 3 trials, 3 open; imported 20")
+    assert said in (folder / "fhir/SUGAR-1.json").read_text()
 
 
 def test_who_is_new_and_who_was_lost(screened):

@@ -43,7 +43,7 @@ class Registry:
         self.store = store
         self.index = index = Index(store.index_folder) if index is None else index
         self._compiled = lru_cache(TRIALS_KEPT)(partial(_read_compiled, store, index))
-        self._explained = threading.local()
+        self._last = threading.local()
 
     @classmethod
     def open(cls, folder: str | Path, progress: Progress = SILENT) -> Self:
@@ -90,7 +90,7 @@ class Registry:
         allowed = filters.allowed(self.index, any_status)
         if death := death_notice(patient, as_of):
             return Shortlist([], [], [], (death,), 0)
-        survey = Survey(self.index, patient, as_of)
+        survey = self._survey(patient, as_of)
         overridden = {
             self.index.row_of(trial_id): some for trial_id, some in (overrides or {}).items() if trial_id in self.store
         }
@@ -129,10 +129,10 @@ class Registry:
         return self._match(survey, self._judge(survey, row, promise, overrides), filters)
 
     def _survey(self, patient: Patient, as_of: date) -> Survey:
-        """Each thread keeps its last, as one patient's trials are mostly explained in a run."""
-        last: Survey | None = getattr(self._explained, "survey", None)
+        """Each thread keeps its last, as one patient is mostly searched for and explained several times running."""
+        last: Survey | None = getattr(self._last, "survey", None)
         if last is None or last.patient is not patient or last.chart.as_of != as_of:
-            last = self._explained.survey = Survey(self.index, patient, as_of)
+            last = self._last.survey = Survey(self.index, patient, as_of)
         return last
 
     def _promise(self, survey: Survey, rows: Array, overridden: Mapping[int, Overrides]) -> Array:

@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
 from functools import cache
 from urllib.parse import quote
 
@@ -15,6 +16,7 @@ from trialmatch.registry.store import Store
 from trialmatch.reports.attrition import attrition_svg
 from trialmatch.reports.fhir import bundle, research_study, research_subject
 from trialmatch.reports.masking import masked_feasibility
+from trialmatch.reports.provenance import provenance
 from trialmatch.reports.spreadsheet import csv_lines
 from trialmatch.reports.text import clipped
 from trialmatch.reports.verdicts import PRESCREENING, STATUS_WORDS
@@ -48,7 +50,9 @@ def _patient_files(pairs: Sequence[Pair], store: Store) -> Iterator[Output]:
 
 
 def _trial_files(sheet: Sheet) -> Iterator[Output]:
-    yield _structs("trials.csv", TrialCounts, [sheet.counts])
+    origin = provenance(sheet.store, date.today())
+    header, row = (*TrialCounts.__struct_fields__, "as_of", "registry"), (*astuple(sheet.counts), sheet.as_of)
+    yield _fragment("trials.csv", header, [(*row, " ".join(origin))])
     if sheet.lost is not None:
         yield _structs("lost.csv", Lost, sheet.lost)
     if not sheet.is_of_portfolio:
@@ -56,7 +60,7 @@ def _trial_files(sheet: Sheet) -> Iterator[Output]:
     name = quote(sheet.trial.id, safe="")
     yield Output(f"worklists/{name}.csv", _worklist(sheet))
     yield Output(f"attrition/{name}.svg", attrition_svg(sheet.attrition, sheet.counts.relevant).encode())
-    yield Output(f"fhir/{name}.json", _candidates_bundle(sheet))
+    yield Output(f"fhir/{name}.json", _candidates_bundle(sheet, origin))
     yield _structs("feasibility.csv", Attrition, sheet.attrition)
     yield _fragment("feasibility-masked.csv", *masked_feasibility(sheet.attrition, sheet.counts.relevant))
     yield _structs("missing-tests.csv", MissingTest, sheet.missing_tests)
@@ -114,14 +118,14 @@ def _cells(pair: Pair) -> tuple[object, ...]:
     )
 
 
-def _candidates_bundle(sheet: Sheet) -> bytes:
+def _candidates_bundle(sheet: Sheet, origin: list[str]) -> bytes:
     subjects = (
         research_subject(pair.patient_id, pair.trial_id, sheet.as_of, "candidate", [_summary(pair)])
         for pair in sheet.pairs
         if pair.tier in ("candidate", "blocked_for_now")
         and sheet.decisions.state(pair.patient, pair.trial_id) in STATES[:2]
     )
-    return msgspec.json.encode(bundle([research_study(sheet.trial), *subjects], [PRESCREENING]))
+    return msgspec.json.encode(bundle([research_study(sheet.trial), *subjects], [*origin, PRESCREENING]))
 
 
 def _summary(pair: Pair) -> str:

@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from trialmatch.criteria.tree import Wording
+from trialmatch.registry.store import Store
 from trialmatch.registry.trial import Trial
 from trialmatch.screening.changes import Lost, Standing, listed_before, lost_patients, standings
 from trialmatch.screening.decisions import Decisions
@@ -38,6 +39,7 @@ class TrialCounts(Struct, frozen=True):
 class Sheet(Struct, frozen=True):
     """All that a run says of one trial. Without a portfolio there is no wording, and so no feasibility."""
 
+    store: Store
     trial: Trial
     as_of: date
     is_of_portfolio: bool
@@ -105,6 +107,7 @@ def _sheet(setting: Setting, trial_id: str, pairs: list[Pair], before: Mapping[s
     )
     tests = missing_tests(trial_id, pairs) if request.trials else []
     return Sheet(
+        store,
         trial,
         request.as_of,
         bool(request.trials),
