@@ -134,10 +134,16 @@ def conjuncts_of(pieces: list[Piece], barred: bool) -> list[Conjunct]:
 
 def _only_grades(conjunct: Conjunct, before: Conjunct) -> bool:
     """ "Heart failure, NYHA class IV" and "hypertension, uncontrolled" each name one thing."""
-    if conjunct.joiner != "comma" or conjunct.is_negated or before.rider or before.elaboration or before.having("test"):
+    if conjunct.joiner != "comma" or conjunct.is_negated or before.rider or before.elaboration:
         return False
+    if before.having("test") and not before.having("term"):  # "NYHA class IV, heart failure"
+        conjunct, before = before, conjunct
     diseases = tuple(term.value[0] for term in before.having("term") if kind_of(term) == "condition")
-    if not diseases or not roles_of(conjunct.pieces) <= IDLE | {"qualifier", "test", "duration"}:
+    if (
+        not diseases
+        or before.having("test")
+        or not roles_of(conjunct.pieces) <= IDLE | {"qualifier", "test", "duration"}
+    ):
         return False
     tests = [atom for test in conjunct.having("test") for atom, _ in atoms_of(test.value)]
     return all(_grades(test, diseases) for test in tests) and bool(conjunct.having("qualifier", "test"))
@@ -145,7 +151,9 @@ def _only_grades(conjunct: Conjunct, before: Conjunct) -> bool:
 
 def _grades(test: Atom, diseases: tuple[str, ...]) -> bool:
     scale = courses().grades.get(test.analyte) if isinstance(test, Limit) else None
-    return isinstance(test, Stage) or bool(scale and any(ancestors(each).intersection(scale.of) for each in diseases))
+    return (isinstance(test, Stage) and is_among(diseases, "tumours")) or bool(
+        scale and any(ancestors(each).intersection(scale.of) for each in diseases)
+    )
 
 
 def _only_leads_in(current: Conjunct, before: Conjunct) -> bool:
@@ -173,7 +181,7 @@ def _only_modifies(pieces: list[Piece]) -> bool:
 
 def _elaboration_end(pieces: list[Piece], start: int) -> int:
     """Examples run to the end of the clause; what follows a colon runs to the end of the sentence."""
-    if roles_of(pieces[start : start + 6]) & {"colon", "items"} or pieces[-1].role == "items":
+    if roles_of(pieces[start : start + 6]) & {"colon", "items", "any_listed"} or pieces[-1].role == "items":
         return len(pieces)
     return position_of(pieces, {"semicolon"}, start) or len(pieces)
 

@@ -94,6 +94,8 @@ def _is_a_second_way(conjuncts: Sequence[Conjunct], index: int) -> bool:
 
 def _pairs_with_next(conjuncts: Sequence[Conjunct], index: int) -> bool:
     following = conjuncts[index + 1] if index + 1 < len(conjuncts) else None
+    if any(term.has_shared_words for term in conjuncts[index].having("term", "word")):
+        return True  # "severe liver, kidney or lung disease"
     return following is not None and following.joiner in ("or", "and") and not following.is_set_off
 
 

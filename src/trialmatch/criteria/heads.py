@@ -94,6 +94,7 @@ def _take_tail(description: _Description, tie: Piece, tail: list[Piece], frame: 
         description.given_for = reason
     elif loose or roles_of(tail) & {"term", "treatment", "illness", "courses"}:
         narrowing = {*NARROWING_ROLES, "term", "qualifier", *["treatment"] * is_also}
+        narrowing |= {"illness", "treatment"} if tie.role == "cause" and kind_of(head) == "condition" else set()
         description.residue += [piece for piece in tail if piece.role in narrowing]
 
 

@@ -1,7 +1,6 @@
 """A list of descriptions as one requirement: "and" against "or", examples, definitions and riders."""
 
 from collections.abc import Callable
-from itertools import pairwise
 
 from msgspec.structs import replace
 
@@ -9,6 +8,14 @@ from trialmatch.criteria.atoms import Has, Manual, Unread
 from trialmatch.criteria.conjuncts import Conjunct, conjuncts_of
 from trialmatch.criteria.descriptions import statement_of
 from trialmatch.criteria.elaborations import elaborated, unless_timed
+from trialmatch.criteria.examples import (
+    ends_in_a_cause,
+    is_narrowed_after,
+    is_treatment_of_something,
+    is_with_those_listed,
+    narrowing_resumes,
+    needs_no_judging,
+)
 from trialmatch.criteria.exceptions import as_premise, excepting, permitting, with_time_since_cure
 from trialmatch.criteria.frames import Frame, frames_of
 from trialmatch.criteria.joining import Member, joined, joining_of
@@ -17,7 +24,6 @@ from trialmatch.criteria.neighbours import (
     JUDGED,
     besides_those_named,
     in_reach_of,
-    is_a_field,
     is_part_of_heading,
     reached_by,
     without_excipients,
@@ -38,11 +44,12 @@ from trialmatch.criteria.tree import (
     with_terms_changed,
 )
 from trialmatch.text.senses import mentions, pattern_for
-from trialmatch.vocabulary.courses import courses, is_among
+from trialmatch.vocabulary.courses import courses
 
 _LEAD_IN = frozenset(
     {"example", "definition", "colon", "comma", "listed", "any_listed", "all_listed", "filler", "or", "detail"}
 )
+_MAY_BE_NARROWED = "the words after the examples may narrow this"
 _ONLY_A_CAUSE = "this may only be the cause of what is barred"
 _OPENS_AN_ASIDE = ("aside", "remark", "manual", "judgement", "negation")
 
@@ -221,51 +228,19 @@ def _with_elaboration(head: Node | None, inside: list[Piece], conjunct: Conjunct
             details = hedged(details, "the bracket may state either what is barred or what is asked for")
     only_illustrates = inside[0].role == "example" and not mentions(inside[0].text, "including")
     if details and conjunct.rider_role == "judgement" and only_illustrates:
-        details = with_terms_changed(details, lambda has: has if _needs_no_judging(has) else hedged(has, JUDGED))
-    if frame.barred and inside[0].role == "example" and _narrowing_resumes(inside):
+        details = with_terms_changed(details, lambda has: has if needs_no_judging(has) else hedged(has, JUDGED))
+    if frame.barred and inside[0].role == "example" and narrowing_resumes(inside):
         node = elaborated(head, details, frame, inside[0].role, is_bracket)
-        return node and with_terms_changed(
-            node, lambda has: hedged(has, "the words after the examples may narrow this")
-        )
-    if details and frame.barred and head and not concepts_of(head) and _is_treatment_of_something(conjunct):
+        return node and with_terms_changed(node, lambda has: hedged(has, _MAY_BE_NARROWED))
+    if details and frame.barred and head and not concepts_of(head) and is_treatment_of_something(conjunct):
         details = with_terms_changed(details, unless_timed)
-    if head and details and frame.barred and inside[0].role == "example" and _ends_in_a_cause(conjunct):
+    if head and details and frame.barred and is_bracket and concepts_of(head) and is_narrowed_after(conjunct, inside):
+        return all_of([head, with_terms_changed(details, lambda has: hedged(has, _MAY_BE_NARROWED))])
+    if head and details and frame.barred and inside[0].role == "example" and ends_in_a_cause(conjunct):
         return all_of([head, with_terms_changed(details, lambda has: hedged(has, _ONLY_A_CAUSE))])
-    if head and details and conjunct.having("term", "test") and _is_with_those_listed(conjunct):
+    if head and details and conjunct.having("term", "test") and is_with_those_listed(conjunct):
         return any_of([head, details]) if frame.barred else all_of([head, details])
     return elaborated(head, details, frame, inside[0].role, is_bracket)
-
-
-def _narrowing_resumes(examples: list[Piece]) -> bool:
-    """ "Radiotherapy, including implants, to the pelvis"."""
-    return any(comma.role == "comma" and (tie.says("to") or tie.says("for")) for comma, tie in pairwise(examples))
-
-
-def _is_treatment_of_something(conjunct: Conjunct) -> bool:
-    pieces = [piece for piece in conjunct.pieces if piece.role != "filler"]
-    return any(
-        treatment.role == "treatment" and (tie.says("for") or tie.says("of")) and something.role == "word"
-        for treatment, tie, something in zip(pieces, pieces[1:], pieces[2:], strict=False)
-    )
-
-
-def _ends_in_a_cause(conjunct: Conjunct) -> bool:
-    """After "arrhythmia due to a reversible cause" the examples are of causes."""
-    tail = conjunct.tail()
-    return (
-        bool(tail)
-        and tail[0].role == "cause"
-        and any(kind_of(term) == "condition" for term in conjunct.having("term")[:1])
-    )
-
-
-def _is_with_those_listed(conjunct: Conjunct) -> bool:
-    """ "Diabetes with one of the following" asks for both."""
-    roles = [piece.role for piece in conjunct.pieces if piece.role != "filler"]
-    return (roles[-2:-1] == ["with"] and roles[-1] in ("listed", "any_listed", "all_listed")) or roles[-3:-1] in (
-        ["with", "any_listed"],
-        ["with", "listed"],
-    )
 
 
 def _read_details(lead_in: list[Piece], content: list[Piece], conjunct: Conjunct, frame: Frame) -> Node | None:
@@ -280,16 +255,3 @@ def _read_details(lead_in: list[Piece], content: list[Piece], conjunct: Conjunct
         read_sub_items: Callable[[Frame, list[Piece]], Node | None] = content[-1].value
         return read_sub_items(frame, [*heading, *content])
     return read_list(content, frame)
-
-
-def _needs_no_judging(has: Has) -> bool:
-    """An example that is a named disease, or is dated or narrowed, says itself how bad is bad enough."""
-    is_named = (
-        has.kind != "drug" and bool(has.concepts) and not is_among(has.concepts, "symptoms") and not is_a_field(has)
-    )
-    return (
-        is_named
-        or is_among(has.concepts, "always_grave")
-        or bool(has.qualifiers)
-        or bool(has.window and has.window.within)
-    )

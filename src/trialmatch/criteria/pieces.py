@@ -28,6 +28,11 @@ class Piece(Struct, gc=False):
     value: Any = None  # a test's node, a term's concepts, a qualifier's alternatives, a bracket's pieces
     tag: str = ""  # what the tagger took these words for
 
+    @property
+    def has_shared_words(self) -> bool:
+        """Whether it was completed with words of a neighbour, as "renal" is in "renal or hepatic failure"."""
+        return len(self.text) > self.end - self.start
+
     def says(self, sense: Sense) -> bool:
         """Whether its words, as a whole, have this sense of `rules/senses.toml`."""
         return self.text.lower() in words_for(sense)
