@@ -7,6 +7,7 @@ from trialmatch.criteria.conjuncts import Conjunct
 from trialmatch.criteria.neighbours import is_a_field
 from trialmatch.criteria.pieces import Piece, roles_of
 from trialmatch.criteria.terms import kind_of
+from trialmatch.text.senses import mentions
 from trialmatch.vocabulary.courses import is_among
 
 
@@ -64,4 +65,12 @@ def needs_no_judging(has: Has) -> bool:
         or is_among(has.concepts, "always_grave")
         or bool(has.qualifiers)
         or bool(has.window and has.window.within)
+    )
+
+
+def only_announces_kinds(conjunct: Conjunct) -> bool:
+    """ "Any of the following anticancer drugs", where the list is not tied to these words."""
+    return not conjunct.elaboration and any(
+        mentions(before.text, "below") and piece.role == "term" and conjunct.having("any_listed", "listed")
+        for before, piece in pairwise(conjunct.pieces)
     )

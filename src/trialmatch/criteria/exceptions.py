@@ -20,6 +20,7 @@ from trialmatch.criteria.tree import (
 from trialmatch.text.senses import pattern_for
 from trialmatch.vocabulary.concepts import ancestors
 from trialmatch.vocabulary.courses import courses, is_among
+from trialmatch.vocabulary.marker_table import marker_tests
 
 MAY_APPLY = "an exception may apply"
 _UNMET_TERMS = ("on-stated-terms",)
@@ -135,7 +136,10 @@ def _overlap(case: Has, bar: Has) -> bool:
     return any(one in ancestors(other) or other in ancestors(one) for one in case.concepts for other in bar.concepts)
 
 
-def _sparing(bar: Atom, cases: list[Has], on_terms: bool) -> Atom:
+def _sparing(bar: Atom, cases: list[Has], on_terms: bool) -> Node:
+    if isinstance(bar, Marker) and (test := marker_tests().get(bar.analyte)):
+        is_of_a_case = any(not set(case.concepts).isdisjoint((test.speaks_for, *test.shown_by)) for case in cases)
+        return hedged(bar, MAY_APPLY) if is_of_a_case and on_terms else bar
     if not isinstance(bar, Has):
         return bar
     unless = []

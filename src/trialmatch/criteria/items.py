@@ -56,7 +56,7 @@ class ItemReader:
         if "must" in roles:
             node = rewritten(node, _without_duty_to_be_pregnant)
         if not self._item.children and pattern_for("unstated_time").search(self.text):
-            node = with_terms_changed(node, unless_timed)
+            node = with_terms_changed(node, lambda has: has if has.window and has.window.current else unless_timed(has))
         node = sparing_low_doses(with_steroid_limit(node, self.text))
         if analytes_of(node):
             node = with_doubts(without_headings(node), self.text, barred)

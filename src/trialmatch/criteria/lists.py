@@ -15,6 +15,7 @@ from trialmatch.criteria.examples import (
     is_with_those_listed,
     narrowing_resumes,
     needs_no_judging,
+    only_announces_kinds,
 )
 from trialmatch.criteria.exceptions import as_premise, excepting, permitting, with_time_since_cure
 from trialmatch.criteria.frames import Frame, frames_of
@@ -24,6 +25,7 @@ from trialmatch.criteria.neighbours import (
     JUDGED,
     besides_those_named,
     in_reach_of,
+    is_a_field,
     is_part_of_heading,
     reached_by,
     without_excipients,
@@ -186,6 +188,8 @@ def _read_member(conjunct: Conjunct, frame: Frame, outer: Frame) -> Node | None:
         node = IfThen(read_premise_pieces(conjunct.rider), node)
     if node is None and rider in ("premise", "negation"):
         return Unread(words_of(conjunct.rider))
+    if node and frame.barred and only_announces_kinds(conjunct):
+        node = hedged(node, "only the kinds that follow may be meant")
     if node and frame.barred and opening_role(conjunct.pieces) == "cause" and not conjunct.having("test"):
         node = hedged(node, _ONLY_A_CAUSE)
     return hedged(node, "the wording leaves open whether this is barred") if node and frame.is_guess else node
@@ -218,6 +222,8 @@ def _with_elaboration(head: Node | None, inside: list[Piece], conjunct: Conjunct
         return hedged(head, "the trial lifts this limit for some patients")
     if is_bracket and (opening in _OPENS_AN_ASIDE or roles & STANCES or not roles & {"term", "test"}):
         return head
+    if head and frame.barred and "judgement" in roles and not is_bracket:
+        head = with_terms_changed(head, lambda has: hedged(has, JUDGED) if is_a_field(has) else has)
     first = next((index for index, piece in enumerate(inside) if piece.role not in _LEAD_IN), len(inside))
     details = _read_details(inside[:first], inside[first:], conjunct, frame)
     if details and frame.denied:

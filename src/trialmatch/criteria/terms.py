@@ -170,7 +170,11 @@ def _completed(pieces: list[Piece], start: int, end: int) -> Piece | None:
 
 
 def _heads_after(pieces: list[Piece], start: int) -> Iterator[str]:
-    for piece in pieces[start : start + 4 * _FARTHEST_SHARED_WORD]:
+    depth = 0
+    for piece in pieces[start : start + 6 * _FARTHEST_SHARED_WORD]:
+        is_in_brackets, depth = depth > 0, depth + (piece.role == "open") - (piece.role == "close")
+        if is_in_brackets or depth > 0:
+            continue
         if piece.role in ("illness", "treatment"):
             yield piece.text
             return
