@@ -1,14 +1,12 @@
 """Appraises the papers in a draft that are new or out of date, then links and scores the trials."""
 
-import hashlib
-from pathlib import Path
-
 import msgspec
 
 from trialmatch.errors import TrialmatchError
 from trialmatch.evidence.appraisal import Appraisal
 from trialmatch.evidence.paper import Paper
 from trialmatch.registry.draft import Draft
+from trialmatch.registry.fingerprint import digest_of
 from trialmatch.registry.paper_links import Linker
 from trialmatch.registry.papers import stored_paper
 from trialmatch.registry.progress import Progress
@@ -19,9 +17,6 @@ from trialmatch.rulebook import data_path
 
 BATCH = 16
 PAPERS_A_WORKER = 60  # a worker takes about as long to load the models as to read a third of these
-
-_CODE = Path(__file__).parent.parent / "evidence"
-_HEAD_BYTES = 1 << 17
 
 
 def paper_state(draft: Draft) -> list[tuple[int, ...]]:
@@ -99,8 +94,5 @@ def _version() -> str:
     from trialmatch.vocabulary.tables import FILE_NAME
 
     rules = bias_rules(), comparison_rules(), evidence_rules(), outcome_rules()
-    digest = hashlib.sha256(msgspec.json.encode(rules, order="deterministic"))
-    for path in (*sorted(_CODE.glob("*.py")), *sorted(data_path("evidence").iterdir()), data_path(FILE_NAME)):
-        with path.open("rb") as file:
-            digest.update(f"{path.stat().st_size}".encode() + file.read(_HEAD_BYTES))
-    return digest.hexdigest()[:16]
+    models = *data_path("evidence").iterdir(), data_path(FILE_NAME)
+    return digest_of(msgspec.json.encode(rules, order="deterministic"), ["evidence"], models)
