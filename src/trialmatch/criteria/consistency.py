@@ -19,7 +19,7 @@ from trialmatch.criteria.atoms import (
     Unread,
     Window,
 )
-from trialmatch.criteria.lab_lists import turns_away_the_healthy
+from trialmatch.criteria.healthy_side import turns_away_the_healthy
 from trialmatch.criteria.tree import AllOf, Node, Not, Requirement, any_of, atoms_of, hedged, rewritten
 from trialmatch.text.senses import mentions
 from trialmatch.vocabulary.concepts import ancestors

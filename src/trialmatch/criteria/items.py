@@ -12,7 +12,7 @@ from trialmatch.criteria.elaborations import unless_timed
 from trialmatch.criteria.exceptions import sparing_low_doses
 from trialmatch.criteria.frames import Frame
 from trialmatch.criteria.joining import Member, joined, joining_of
-from trialmatch.criteria.lab_lists import without_headings
+from trialmatch.criteria.lab_headings import without_headings
 from trialmatch.criteria.lexing import pieces_of
 from trialmatch.criteria.limits.doubts import with_doubts
 from trialmatch.criteria.lists import read_exception

@@ -19,8 +19,9 @@ from trialmatch.criteria.examples import (
 )
 from trialmatch.criteria.exceptions import as_premise, excepting, permitting, with_time_since_cure
 from trialmatch.criteria.frames import Frame, frames_of
+from trialmatch.criteria.grades import with_implied_disease
+from trialmatch.criteria.healthy_side import turns_away_the_healthy
 from trialmatch.criteria.joining import Member, joined, joining_of
-from trialmatch.criteria.lab_lists import turns_away_the_healthy, with_implied_disease
 from trialmatch.criteria.neighbours import (
     JUDGED,
     besides_those_named,

@@ -5,7 +5,7 @@ from trialmatch.criteria.clauses import Clause, clauses_of, read_clause
 from trialmatch.criteria.descriptions import placed
 from trialmatch.criteria.exceptions import MAY_APPLY
 from trialmatch.criteria.frames import Frame
-from trialmatch.criteria.lab_lists import turns_away_the_healthy
+from trialmatch.criteria.healthy_side import turns_away_the_healthy
 from trialmatch.criteria.lists import read_exception, read_list, read_premise_pieces
 from trialmatch.criteria.pieces import STANCES, Piece, is_idle, opening_role, position_of, roles_of, words_of
 from trialmatch.criteria.tree import (
