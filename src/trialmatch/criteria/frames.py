@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from trialmatch.criteria.atoms import Window
 from trialmatch.criteria.conjuncts import Conjunct
-from trialmatch.criteria.pieces import TIES, Piece, position_of, roles_of
+from trialmatch.criteria.pieces import TIES, Piece, position_of, roles_of, words_of
 from trialmatch.criteria.terms import kind_of
 from trialmatch.criteria.tree import analytes_of
 from trialmatch.text.qualifiers import qualifiers
@@ -112,9 +112,7 @@ def _with_modifiers(conjunct: Conjunct, carried: Frame, outer: Frame, opens_list
     time = _TIME_OF_CUE[min(times, key=("recent", "current", "past").index)] if times else None
     if time is None and roles_of(pieces[:head]) & {"with"} and any(piece.says("on") for piece in pieces[:head]):
         time = _TIME_OF_CUE["current"]
-    duration = next(iter(conjunct.having("duration")), None)
-    if duration is None and conjunct.rider_role == "aside":
-        duration = next((piece for piece in conjunct.rider if piece.role == "duration"), None)
+    duration = next(iter(conjunct.having("duration")), None) or _duration_in_rider(conjunct)
     kind = "allergy" if "allergy" in roles else "family" if "family" in roles else carried.kind
     is_no_substance = any(
         kind_of(term) != "drug" and not is_among(term.value, "passing") and not is_among(term.value, "therapies")
@@ -143,6 +141,15 @@ def _with_modifiers(conjunct: Conjunct, carried: Frame, outer: Frame, opens_list
         duration=own.duration if not duration or "duration" in leads else outer.duration,
     )
     return own, handed_on
+
+
+def _duration_in_rider(conjunct: Conjunct) -> Piece | None:
+    """In "warfarin or drugs that may affect clotting in the last 60 days" the time is for the whole list."""
+    durations = (piece for piece in conjunct.rider if piece.role == "duration")
+    if conjunct.rider_role in ("manual", "judgement") and conjunct.having("treatment", "illness"):
+        looks_back = mentions(words_of(conjunct.rider), "looks_back")
+        return next((piece for piece in durations if looks_back and piece.value.relation == "within"), None)
+    return next(durations, None) if conjunct.rider_role == "aside" else None
 
 
 def _reach_back(conjuncts: Sequence[Conjunct], frames: list[Frame]) -> None:
