@@ -35,6 +35,7 @@ def command(
 
     It is always behind a token: TRIALMATCH_TOKEN, else a new one at each start.
     """
+    import gc
     import secrets
     import signal
     import socket
@@ -75,7 +76,12 @@ def command(
             say("No run was named, so this is the demo: its trials and patients are fictional.")
             run = demo_run(Path(scratch), demo_registry(Bars()))
         workspace = Workspace(run, registry, decisions, access.token)
-        threading.Thread(target=workspace.warm_up, daemon=True).start()
+
+        def warm_up() -> None:
+            workspace.warm_up()
+            gc.freeze()  # or now and then a page waits while the collector walks all that was loaded
+
+        threading.Thread(target=warm_up, daemon=True).start()
         origin = access.origins[-1 if ":" in host else 0]
         say(f"Decisions are kept in {workspace.log}. Ctrl+C stops the server.")
         print(origin if own_token else f"{origin}{SIGN_IN_PATH}#{access.token}", flush=True)
