@@ -1,5 +1,6 @@
 """Reading patients alone, against `json.loads` on the same files."""
 
+import gc
 import gzip
 import json
 from collections import deque
@@ -27,6 +28,7 @@ def table(bench: Bench) -> Iterator[Row]:
 
 def json_loads_seconds(source: Path) -> float:
     """The calls alone, one a line: reading the files and unpacking them is not counted."""
+    gc.freeze()  # or the collector's walks over this process's own modules would nearly double the time
     seconds = 0.0
     for path in list_files(source):
         with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
