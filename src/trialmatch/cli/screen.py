@@ -14,7 +14,6 @@ from trialmatch.cli.options import (
     open_registry,
 )
 from trialmatch.cli.terminal import Bars, say, write
-from trialmatch.screening.request import RECORD_NUMBER, Request
 
 
 def command(
@@ -38,7 +37,7 @@ def command(
         typer.Option(
             metavar="TYPE|SYSTEM", help="The identifier to list patients by, or `id`. MR is the record number."
         ),
-    ] = RECORD_NUMBER,
+    ] = "MR",
     limit: Annotated[int, typer.Option(metavar="N", min=1, help="Without --trials: how many for each patient.")] = 20,
     any_status: Annotated[
         bool, typer.Option("--any-status", help="Without --trials: include trials that are not open.")
@@ -62,6 +61,7 @@ def command(
     from trialmatch.screening.decisions_log import choose_log
     from trialmatch.screening.job import screen
     from trialmatch.screening.lists import read_do_not_contact, read_portfolio
+    from trialmatch.screening.request import Request
 
     store = open_registry(registry).store
     request = Request(
