@@ -147,7 +147,7 @@ def _duration_in_rider(conjunct: Conjunct) -> Piece | None:
     """In "warfarin or drugs that may affect clotting in the last 60 days" the time is for the whole list."""
     durations = (piece for piece in conjunct.rider if piece.role == "duration")
     if conjunct.rider_role in ("manual", "judgement") and conjunct.having("treatment", "illness"):
-        looks_back = mentions(words_of(conjunct.rider), "looks_back")
+        looks_back = not mentions(words_of(conjunct.rider), "looks_ahead")
         return next((piece for piece in durations if looks_back and piece.value.relation == "within"), None)
     return next(durations, None) if conjunct.rider_role == "aside" else None
 

@@ -12,7 +12,7 @@ Sense = Literal[
     "absence", "acute", "addresses", "adequate", "admitted", "after", "ago", "also", "article", "as_measured_by", "at",
     "below", "but_not", "cancer", "criteria", "demonstrative", "denial", "diagnosed_with", "diagnosis", "disease",
     "either", "eligible", "exceeding", "exclude", "fewer", "for", "from", "heads_limits", "including", "inclusion",
-    "like_disease", "looks_back", "need", "never", "non", "of", "on", "other_than", "per", "plain_if", "plain_no",
+    "like_disease", "looks_ahead", "need", "never", "non", "of", "on", "other_than", "per", "plain_if", "plain_no",
     "prior", "pronoun", "relative", "required", "shares_a_head", "since", "strictly_healthy", "study", "takes_a_place",
     "than", "to", "treated", "treated_with", "type", "unless", "verb", "was", "who", "within",
 ]  # fmt: skip
