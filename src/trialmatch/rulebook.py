@@ -58,10 +58,10 @@ def load_table(name: str, shape: type[Shape]) -> list[Shape]:
     return rows
 
 
-def compiled(pattern: str, name: str) -> re.Pattern[str]:
-    """A regular expression that was put together from the rules file `name`. It matches in any case."""
+def compiled(pattern: str, name: str, flags: re.RegexFlag = re.IGNORECASE) -> re.Pattern[str]:
+    """A regular expression that was put together from the rules file `name`."""
     try:
-        return re.compile(pattern, re.IGNORECASE)
+        return re.compile(pattern, flags)
     except re.error as problem:
         raise TrialmatchError(f"{name} in the site rules: {problem.msg} in a pattern") from problem
 

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from trialmatch.errors import TrialmatchError
-from trialmatch.rulebook import Rule, load_rules
+from trialmatch.rulebook import Rule, compiled, load_rules
 
 _NUMERALS = {"I": "1", "II": "2", "III": "3", "IV": "4"}
 _NAME = r"(?:\d{1,2}[A-Za-z]?|[IV]{1,3}[abAB]?|[A-Z]\d?[a-z]?(?<![A-Z][f-z]))\b"
@@ -87,19 +86,16 @@ def _patterns() -> _Patterns:
     rules = _rules()
     phrases = [*rules.nouns, *(phrase for phrases in rules.named.values() for phrase in phrases)]
     names = rf"{_NAME}(?: ?(?i:{'|'.join(rules.listing + rules.ranging)}) ?{_NAME}){{0,{_MOST_IN_A_RANGE}}}"
-    try:
-        return _Patterns(
-            mention=re.compile(_any_of(map(str.lower, phrases))),
-            label=re.compile("|".join(rules.labels).replace("COHORT", _whole(phrases).pattern), re.IGNORECASE),
-            unlabelling=re.compile(rf"\b(?:{'|'.join(rules.unlabelling)})\b", re.IGNORECASE),
-            numbered=re.compile(rf"\b(?P<noun>(?i:{_any_of(rules.nouns)}))[sS]? ?#?(?P<names>{names})"),
-            ranging=re.compile("|".join(rules.ranging), re.IGNORECASE),
-            named={cohort: _whole(phrases) for cohort, phrases in rules.named.items()},
-            bystanders=_whole(rules.bystanders),
-            patients=_whole(rules.patients),
-        )
-    except re.error as problem:
-        raise TrialmatchError(f"cohorts.toml: an entry is not a regular expression: {problem.msg}") from problem
+    return _Patterns(
+        mention=re.compile(_any_of(map(str.lower, phrases))),
+        label=compiled("|".join(rules.labels).replace("COHORT", _whole(phrases).pattern), "cohorts.toml"),
+        unlabelling=compiled(rf"\b(?:{'|'.join(rules.unlabelling)})\b", "cohorts.toml"),
+        numbered=re.compile(rf"\b(?P<noun>(?i:{_any_of(rules.nouns)}))[sS]? ?#?(?P<names>{names})"),
+        ranging=compiled("|".join(rules.ranging), "cohorts.toml"),
+        named={cohort: _whole(phrases) for cohort, phrases in rules.named.items()},
+        bystanders=_whole(rules.bystanders),
+        patients=_whole(rules.patients),
+    )
 
 
 def _any_of(phrases: Iterable[str]) -> str:

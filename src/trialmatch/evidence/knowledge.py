@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
-from trialmatch.errors import TrialmatchError
+from trialmatch import rulebook
 from trialmatch.evidence.appraisal import Direction, Effect
 from trialmatch.rulebook import Rule, load_rules
 
@@ -46,10 +46,7 @@ def evidence_rules() -> EvidenceRules:
 
 @cache
 def compiled(pattern: str) -> re.Pattern[str]:
-    try:
-        return re.compile(pattern)
-    except re.error as problem:
-        raise TrialmatchError(f"rules for papers: {pattern!r} is not a regular expression: {problem}") from problem
+    return rulebook.compiled(pattern, "a file about papers", re.NOFLAG)
 
 
 def any_of(patterns: Iterable[str]) -> re.Pattern[str]:

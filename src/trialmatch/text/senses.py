@@ -4,8 +4,7 @@ import re
 from functools import cache, lru_cache
 from typing import Literal
 
-from trialmatch.errors import TrialmatchError
-from trialmatch.rulebook import Rule, load_rules
+from trialmatch.rulebook import Rule, compiled, load_rules
 from trialmatch.text.phrases import WORD
 
 Sense = Literal[
@@ -47,10 +46,7 @@ def mentions(text: str, sense: Sense) -> bool:
 
 @cache
 def pattern_for(sense: PatternName) -> re.Pattern[str]:
-    try:
-        return re.compile("|".join(_senses().patterns[sense]), re.IGNORECASE)
-    except re.error as problem:
-        raise TrialmatchError(f"{_FILE}: an entry of {sense} is not a regular expression: {problem.msg}") from problem
+    return compiled("|".join(_senses().patterns[sense]), _FILE)
 
 
 @cache

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 
-from trialmatch.errors import TrialmatchError
-from trialmatch.rulebook import Rule, load_rules
+from trialmatch.rulebook import Rule, compiled, load_rules
 
 _FILE = "headings.toml"
 
@@ -79,7 +78,4 @@ def layout_rules() -> LayoutRules:
 
 
 def _compile(entries: Iterable[str]) -> re.Pattern[str]:
-    try:
-        return re.compile(r"\b(?:" + "|".join(f"({entry})" for entry in entries) + r")(?!\w)")
-    except re.error as problem:
-        raise TrialmatchError(f"{_FILE}: an entry is not a regular expression: {problem.msg}") from problem
+    return compiled(r"\b(?:" + "|".join(f"({entry})" for entry in entries) + r")(?!\w)", _FILE, re.NOFLAG)
