@@ -2,7 +2,7 @@
 
 usage: python benchmarks/speed SHARED WORK [TABLE...]
 
-SHARED is the folder of public data. WORK keeps the cohorts and registries that are made on the way, about 25 GB.
+SHARED is the folder of public data. WORK keeps the cohorts and registries that are made on the way, about 20 GB.
 A registry that is there is used again, with the time that its import took; delete it to time the import anew.
 """
 
