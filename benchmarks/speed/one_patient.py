@@ -9,6 +9,7 @@ from bench import SYNTHEA_AS_OF, Bench, Row
 from cost import TRIALMATCH, cost_of, cpu_seconds, size, typical
 
 import trialmatch
+from trialmatch.registry.workers import process_pool
 
 RUNS = 7
 PATIENTS = 50
@@ -25,14 +26,21 @@ def command_table(bench: Bench) -> Iterator[Row]:
 
 def library_table(bench: Bench) -> Iterator[Row]:
     yield "ms of CPU a patient", "registry", "mean", "median", "most"
-    # The dead get no trials, and so would flatter the figures.
-    living = [patient for patient in map(trialmatch.read_patient, bench.bundles()) if not patient.deceased][:PATIENTS]
     for name, folder in _registries(bench).items():
-        registry = trialmatch.Registry.open(folder)
         jobs = {"top 20, each patient's first time": 20, "top 20, warm": 20}
-        for job, limit in (jobs | ({"every relevant trial": None} if folder == bench.registry() else {})).items():
-            times = [1000 * cpu_seconds(registry.match, patient, SYNTHEA_AS_OF, limit, True) for patient in living]
+        jobs |= {"every relevant trial": None} if folder == bench.registry() else {}
+        # A process of its own, since verdicts that were remembered from another registry would flatter this one.
+        with process_pool(1) as pool:
+            rounds = pool.submit(_milliseconds, folder, bench.bundles(), list(jobs.values())).result()
+        for job, times in zip(jobs, rounds, strict=True):
             yield job, name, *(f"{figure(times):,.0f}" for figure in (mean, median, max))
+
+
+def _milliseconds(folder: Path, bundles: list[Path], limits: list[int | None]) -> list[list[float]]:
+    # The dead get no trials, and so would flatter the figures.
+    living = [patient for patient in map(trialmatch.read_patient, bundles) if not patient.deceased][:PATIENTS]
+    match = trialmatch.Registry.open(folder).match
+    return [[1000 * cpu_seconds(match, patient, SYNTHEA_AS_OF, limit, True) for patient in living] for limit in limits]
 
 
 def usual_bundle(bench: Bench) -> Path:
